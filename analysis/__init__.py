@@ -1,0 +1,1 @@
+"""What it means: statistics, models and reports from recorded trials."""

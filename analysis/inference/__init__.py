@@ -1,0 +1,1 @@
+"""Statistics, fitting and simulation studies that know no particular model."""

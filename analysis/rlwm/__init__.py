@@ -1,0 +1,1 @@
+"""Behaviour and models of the reinforcement learning and working memory task."""

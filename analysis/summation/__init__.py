@@ -1,0 +1,1 @@
+"""Behaviour and associative models of the summation task."""

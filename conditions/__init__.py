@@ -1,0 +1,1 @@
+"""What will happen: protocols, counterbalancing, the frozen plan and the data format."""

@@ -1,0 +1,1 @@
+"""Making it happen: one script per experiment, over a shared runtime."""

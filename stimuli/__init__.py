@@ -1,0 +1,1 @@
+"""What can be shown: pictures, compound cues and text."""
