@@ -35,7 +35,6 @@ _TIMING = (
     ),
     Column("duration", "number", "How long the stimulus stayed on screen.", "s"),
     Column("dropped_frames", "integer", "Screen refreshes missed while it was on screen."),
-    # Last, and one character wide: a row that holds it was written whole.
     Column("after_break", "flag", "1 on the first trial after a pause or a resume."),
 )
 

@@ -14,3 +14,10 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     close = get_close_matches(name.casefold(), names, n=1)
     hint = f" Did you mean '{close[0]}'?" if close else ""
     return InputError(f"Unknown {kind} '{name}'.{hint} Choose from: {', '.join(names)}.")
+
+
+def explain(error: InputError | OSError) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    hint = " Is it read-only, or open in Excel?" if isinstance(error, PermissionError) else ""
+    return f"Cannot use {error.filename or 'a file'}: {error.strerror or error}.{hint}"

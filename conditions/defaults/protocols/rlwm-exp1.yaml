@@ -1,0 +1,33 @@
+# RLWM Experiment 1 (Yoo, Keglovits & Collins, 2023).
+# Times are in seconds. "Ours" marks a setting that the paper leaves open.
+
+texts: texts.yaml
+pictures:                  # A folder in the study folder; empty for cuelab's drawings.
+categories:                # Each block needs its own. Remove the list to use them all.
+  [fruit, vegetables, farm animals, wild animals, sea animals, birds, bugs,
+   vehicles, instruments, sweets, meals, buildings, plants, electronics]
+
+learning:
+  keys: [j, k, l]          # Ours.
+  conditions: [standard, text, variants]
+  set_sizes: [3, 6]
+  blocks_per_cell: 2       # Blocks for each set size in each condition.
+  practice_blocks: 1       # Before and after those; never analysed or tested.
+  closing_blocks: 1
+  filler_set_size: 3       # Of the practice and closing blocks. Ours, as is
+  filler_condition: standard
+  presentations: 13        # Per stimulus on average; from two fewer to one more.
+  deadline_s: 1.5
+  feedback_s: 0.5          # Ours.
+  fixation_s: 0.5          # Ours.
+
+payment:                   # Rates are ours: about 3.30 for an average 42 minutes.
+  base: 0.50
+  per_minute: 0.04
+  per_correct: 0.002
+
+early_stop:                # End the session if accuracy so far is lower.
+  after_blocks: [4, 8]
+  below: 0.3333
+
+exclude_below: 0.4         # The analysis leaves out people with lower accuracy.

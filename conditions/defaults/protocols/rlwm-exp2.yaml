@@ -1,0 +1,37 @@
+# RLWM Experiment 2 (Yoo, Keglovits & Collins, 2023).
+# Times are in seconds. "Ours" marks a setting that the paper leaves open.
+
+texts: texts.yaml
+pictures:                  # A folder in the study folder; empty for cuelab's drawings.
+categories:                # Each block needs its own. Remove the list to use them all.
+  [fruit, vegetables, farm animals, wild animals, sea animals, birds, bugs,
+   vehicles, instruments, sweets, meals, buildings, plants, electronics]
+
+learning:
+  keys: [j, k, l]          # Ours.
+  conditions: [standard, text, variants]
+  set_sizes: [3, 6]
+  blocks_per_cell: 2       # Blocks for each set size in each condition.
+  practice_blocks: 1       # Before and after those; never analysed or tested.
+  closing_blocks: 1
+  filler_set_size: 3       # Of the practice and closing blocks. Ours, as is
+  filler_condition: standard
+  presentations: 13        # Per stimulus on average; from two fewer to one more.
+  deadline_s: 1.5
+  feedback_s: 0.5          # Ours.
+  fixation_s: 0.5          # Ours.
+
+nback:                     # Five blocks are the paper's; the rest is ours.
+  key: space
+  levels: [2, 3, 2, 3, 2]  # N in each block.
+  scored_trials: 40        # After the first N.
+  target_share: 0.3
+  letters: BCDFGHJKLMNPRSTVXZ
+  letter_s: 0.5
+  deadline_s: 2.4          # The rest of the interval is for saving the trial.
+  interval_s: 2.5
+
+test:
+  passes: 4                # Each shows every stimulus once.
+  deadline_s: 1.5          # Ours.
+  fixation_s: 0.5          # Ours.

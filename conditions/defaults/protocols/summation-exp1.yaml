@@ -1,0 +1,26 @@
+# Summation Experiment 1 (Pérez et al., 2022).
+# Times are in seconds. "Ours" marks a setting that the paper leaves open.
+
+texts: texts.yaml
+design: designs/summation-exp1.csv
+
+scale_max: 35
+blank_s: 0.5               # Before each compound, and before its feedback. Ours.
+correct_s: 1.0
+incorrect_s: 5.0
+outcome_s: 2.0             # Ours.
+
+# Cues are black unless listed as grey or light (light grey, outlined).
+# The analysis keeps people whose mean test ratings lie within the limits.
+groups:
+  intra:
+    summands: [7, 13]
+    controls: [0, 3]
+  extra:
+    shades: {B: grey, D: grey, Y: grey}
+    summands: [7, 13]
+    controls: [0, 3]
+  extra2:
+    shades: {B: grey, D: grey, X: light, Y: light}
+    summands: [7, 13]
+    controls: [0, 3]

@@ -1,0 +1,21 @@
+# Summation Experiment 2b (Pérez et al., 2022).
+# Times are in seconds. "Ours" marks a setting that the paper leaves open.
+
+texts: texts.yaml
+design: designs/summation-exp2b.csv
+
+scale_max: 35
+blank_s: 0.5               # Before each compound, and before its feedback. Ours.
+correct_s: 1.0
+incorrect_s: 5.0
+outcome_s: 2.0             # Ours.
+
+# Cues are black unless listed as grey or light (light grey, outlined).
+# The analysis keeps people whose mean test ratings lie within the limits.
+groups:
+  intra:
+    summands: [7, 13]
+    controls: [0, 3]
+  intra2:
+    summands: [5, 11]
+    controls: [0, 3]

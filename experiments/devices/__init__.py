@@ -1,0 +1,1 @@
+"""Things that draw scenes and return input: a PsychoPy window, or a virtual one."""

@@ -1,0 +1,88 @@
+"""A device with no window and a clock of its own, on which an hour passes in a second."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from random import Random
+
+from experiments.runtime.scenes import Click, Press, Scene
+from stimuli.items import Item
+
+Participant = Callable[[Scene], Iterable[Press | Click]]
+"""Looks at each new scene and says what it will do, timed from that scene's onset."""
+
+IDLE_LIMIT_S = 3600
+LATE_S = 1.51
+
+
+@dataclass(frozen=True)
+class Faults:
+    """How often the device or its user misbehaves, as chances."""
+
+    early: float = 0
+    """Of an input also being made just before its scene appears."""
+    late: float = 0
+    """Of an input coming just after the usual deadline."""
+    double: float = 0
+    """Of an input being repeated at once."""
+    dropped: float = 0
+    """Of a frame being dropped."""
+
+
+class VirtualDevice:
+    def __init__(
+        self,
+        participant: Participant,
+        *,
+        refresh_hz: float = 60,
+        faults: Faults | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.frame_s = 1 / refresh_hz
+        self.details: dict[str, object] = {"keyboard": "virtual"}
+        self._participant = participant
+        self._faults = faults or Faults()
+        self._rng = Random(seed)
+        self._time = self._onset = 0.0
+        self._drawn = self._shown = Scene("blank")
+        self._coming: list[Press | Click] = []
+
+    def prepare(self, items: Iterable[Item]) -> None:
+        """There is nothing to load."""
+
+    def draw(self, scene: Scene) -> None:
+        self._drawn = scene
+
+    def flip(self) -> float:
+        self._time += self.frame_s
+        if self._faults.dropped and self._rng.random() < self._faults.dropped:
+            self._time += self.frame_s
+        if self._drawn is not self._shown:
+            self._shown, self._onset = self._drawn, self._time
+            self._schedule(self._participant(self._shown))
+        elif self._time > self._onset + IDLE_LIMIT_S:
+            raise RuntimeError(f"The virtual participant never answered {self._shown}.")
+        return self._time
+
+    def now(self) -> float:
+        return self._time
+
+    def poll(self) -> list[Press | Click]:
+        arrived = []
+        while self._coming and self._coming[0].time <= self._time:
+            arrived.append(self._coming.pop(0))
+        return arrived
+
+    def close(self) -> None:
+        """There is nothing to close."""
+
+    def _schedule(self, events: Iterable[Press | Click]) -> None:
+        faults, chance = self._faults, self._rng.random
+        late = chance() < faults.late
+        for event in events:
+            delays = [max(event.time, LATE_S) if late else event.time]
+            if chance() < faults.double:
+                delays.append(delays[0] + 0.03)
+            if chance() < faults.early:
+                delays.append(-0.002)
+            self._coming += [replace(event, time=self._time + delay) for delay in delays]
+        self._coming.sort(key=lambda event: event.time)

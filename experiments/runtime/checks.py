@@ -1,0 +1,119 @@
+"""Finding what would spoil a session, before the participant sees anything."""
+
+import shutil
+import statistics
+import tempfile
+from collections.abc import Iterable
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from fontTools.ttLib import TTLibError
+
+from conditions.errors import InputError, explain
+from conditions.protocol import Protocol, RlwmExp2, SummationProtocol
+from experiments.runtime.presenter import Presenter
+from experiments.runtime.scenes import Placed, Scene, Target
+from experiments.runtime.screens import RED, staff_screen
+from stimuli import lettering, pictures
+from stimuli.items import Box, Picture, Text
+
+MIN_FREE_MB = 20
+PATIENCE_S = 60
+TIMED_FRAMES = 90
+PLAUSIBLE_HZ = (48, 250)
+MAX_JITTER_MS = 2.0
+MOUSE_TRIES = 3
+
+
+def check_scenes(scenes: Iterable[Scene]) -> None:
+    """Raise for the pictures that cannot be opened and the texts that cannot be drawn."""
+    faults = {}
+    for item in dict.fromkeys(placed.item for scene in scenes for placed in scene.items):
+        if isinstance(item, Picture) and (fault := pictures.fault(item.path)):
+            faults[f"The picture {item.path}"] = fault
+        elif isinstance(item, Text):
+            try:
+                fault = lettering.fault(item)
+            except (OSError, TTLibError) as error:
+                raise InputError(f"Cannot use {item.font} as a font ({error}).") from error
+            if fault:
+                faults[f"The text {item.text[:50]!r}"] = fault
+    if faults:
+        raise InputError("\n".join(f"{what} {fault}." for what, fault in list(faults.items())[:10]))
+
+
+def check_folder(folder: Path) -> int:
+    """Make sure that a folder can be written to and has room. Return the free megabytes."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+            file.write(b"test")
+    except OSError as error:
+        raise InputError(f"Cannot save data in {folder}. {explain(error)}") from error
+    free_mb = shutil.disk_usage(folder).free // 10**6
+    if free_mb < MIN_FREE_MB:
+        raise InputError(f"Only {free_mb} MB is free for {folder}; free at least {MIN_FREE_MB}.")
+    return free_mb
+
+
+def check_equipment(presenter: Presenter, protocols: Iterable[Protocol]) -> dict[str, Any]:
+    """Time the screen, then have the experimenter try what these protocols use.
+
+    A key or mouse that fails raises `InputError`. Doubtful screen timing is only a warning,
+    since reaction times are taken from the clock and not from frames.
+    """
+    keys, mouse = ["space"], False
+    for protocol in protocols:
+        if isinstance(protocol, SummationProtocol):
+            keys, mouse = [*keys, "return"], True
+        else:
+            keys += protocol.learning.keys
+            keys += [protocol.nback.key] if isinstance(protocol, RlwmExp2) else []
+    findings = _time_screen(presenter)
+    findings["keys"] = list(dict.fromkeys(keys))
+    for key in findings["keys"]:
+        _try_key(presenter, key)
+    if mouse:
+        for x, y in ((-0.5, 0.35), (0.5, -0.35)):
+            _try_mouse(presenter, Target("square", x, y, 0.04, 0.04))
+    return findings | {"mouse": "lands where it points" if mouse else "not used"}
+
+
+def _time_screen(presenter: Presenter) -> dict[str, Any]:
+    presenter.show(staff_screen("Equipment check\n\nTiming the screen"))
+    flips = [presenter.frame() for _ in range(TIMED_FRAMES)]
+    intervals = [later - earlier for earlier, later in pairwise(flips)]
+    rate, jitter_ms = 1 / statistics.median(intervals), 1000 * statistics.stdev(intervals)
+    warnings = []
+    if not PLAUSIBLE_HZ[0] <= rate <= PLAUSIBLE_HZ[1]:
+        warnings.append(f"The screen flips at {rate:.0f} Hz. Is vertical sync turned on?")
+    if jitter_ms > MAX_JITTER_MS:
+        warnings.append(f"Frame times vary by {jitter_ms:.1f} ms (SD). Close other programs.")
+    return {"refresh_hz": round(rate, 2), "jitter_ms": round(jitter_ms, 3), "warnings": warnings}
+
+
+def _try_key(presenter: Presenter, key: str) -> None:
+    name = "ENTER" if key == "return" else key.upper()
+    presenter.show(staff_screen(f"Equipment check\n\nPress {name}"))
+    if not presenter.response([key, "num_enter"] if key == "return" else [key], PATIENCE_S):
+        raise InputError(
+            f"The {name} key did not arrive within {PATIENCE_S} s. Check the keyboard and its "
+            "layout, and that cuelab's window is in front. On macOS, allow Input Monitoring."
+        )
+
+
+def _try_mouse(presenter: Presenter, target: Target) -> None:
+    square = Placed(Box(target.width, target.height, RED), target.x, target.y)
+    for _ in range(MOUSE_TRIES):
+        presenter.show(
+            staff_screen("Equipment check\n\nClick the red square", square, targets=(target,))
+        )
+        if (click := presenter.response([], PATIENCE_S)) is None:
+            raise InputError(f"No mouse click arrived within {PATIENCE_S} s. Check the mouse.")
+        if click.name:
+            return
+    raise InputError(
+        f"{MOUSE_TRIES} clicks landed beside the square. If they were on it, set the display's "
+        "scaling to 100% and try again."
+    )

@@ -1,0 +1,84 @@
+"""What passes between the presenter and a device: scenes one way, stamped input the other."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from stimuli.items import Item
+
+Kind = Literal[
+    "page",
+    "preview",
+    "fixation",
+    "stimulus",
+    "feedback",
+    "letter",
+    "blank",
+    "rating",
+    "choice",
+    "end",
+    "staff",
+]
+
+
+@dataclass(frozen=True)
+class Placed:
+    item: Item
+    x: float = 0
+    y: float = 0
+
+
+@dataclass(frozen=True)
+class Target:
+    """A rectangle that can be clicked, by its centre."""
+
+    name: str
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One screen. It holds only what a participant can see."""
+
+    kind: Kind
+    items: tuple[Placed, ...] = ()
+    targets: tuple[Target, ...] = ()
+
+
+@dataclass(frozen=True)
+class Press:
+    key: str
+    time: float
+
+
+@dataclass(frozen=True)
+class Click:
+    x: float
+    y: float
+    time: float
+
+
+class Device(Protocol):
+    """A screen, keyboard and mouse. All its times are seconds on one clock."""
+
+    frame_s: float
+    details: dict[str, object]
+    """What the session's log should say about the device."""
+
+    def prepare(self, items: Iterable[Item]) -> None:
+        """Make these items quick to draw. Earlier ones may be forgotten."""
+
+    def draw(self, scene: Scene) -> None: ...
+
+    def flip(self) -> float:
+        """Show what was drawn, and return when it appeared."""
+
+    def now(self) -> float: ...
+
+    def poll(self) -> list[Press | Click]:
+        """Return the input since the last call, each once, stamped with when it happened."""
+
+    def close(self) -> None: ...

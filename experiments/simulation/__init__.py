@@ -1,0 +1,1 @@
+"""Simulated participants, who sit real sessions on the virtual device."""

@@ -1,0 +1,48 @@
+"""The compound cues of the summation task, as geometry. One unit is the length of a bond."""
+
+import math
+
+Point = tuple[float, float]
+
+ROTATIONS = (0, 120, 240)
+DISC_RADIUS = 0.3
+BOND_WIDTH = 0.09
+EXTENT = 5.2
+"""Radius of a circle that holds any compound."""
+
+# Each disc hangs from an earlier one (0 is the centre), at a heading in degrees clockwise.
+# Every branch has eight discs and two forks, and stays inside its own third of the circle.
+BRANCHES = {
+    "A": ((0, 0), (1, 60), (2, 0), (3, -60), (4, -30), (3, 90), (5, -120), (5, 30)),
+    "B": ((0, 0), (1, -30), (2, 60), (3, 30), (4, 90), (4, -60), (5, 60), (2, -60)),
+    "C": ((0, 0), (1, 60), (2, -30), (3, 30), (3, -90), (4, -30), (6, 60), (6, -60)),
+    "D": ((0, 0), (1, 60), (2, -30), (3, -60), (4, -30), (5, 30), (4, -150), (5, -90)),
+    "X": ((0, 0), (1, -30), (2, 0), (3, 60), (4, 90), (5, 120), (5, 0), (3, -30)),
+    "Y": ((0, 0), (1, 30), (2, 0), (3, 60), (3, -90), (2, 90), (5, -30), (7, -60)),
+}
+
+SHADES = {"black": "#000000", "grey": "#808080", "light": "#dcdcdc"}
+"""Disc fills. A light disc also has a black outline."""
+
+
+def bonds(cues: str, rotation: int) -> list[tuple[str, Point, Point]]:
+    """Return each bond's cue, inner end and outer end. A disc sits on every outer end.
+
+    The cues run clockwise in the order given, the first pointing ``rotation`` degrees from up.
+    """
+    found = []
+    for cue, direction in zip(cues, ROTATIONS, strict=False):
+        discs = [(0.0, 0.0)]
+        for parent, heading in BRANCHES[cue]:
+            angle = math.radians(rotation + direction + heading)
+            x, y = discs[parent]
+            discs.append((x + math.sin(angle), y + math.cos(angle)))
+            found.append((cue, discs[parent], discs[-1]))
+    return found
+
+
+def positions(cues: str, rotation: int) -> str:
+    """Return the cues clockwise from the top branch, with ``_`` for an empty place."""
+    places = cues.ljust(len(ROTATIONS), "_")
+    steps = ROTATIONS.index(rotation)
+    return places[-steps:] + places[:-steps]

@@ -1,0 +1,69 @@
+"""Setting text in a font, and finding what it cannot draw or fit."""
+
+import unicodedata
+from functools import cache
+from pathlib import Path
+
+import matplotlib
+from fontTools.ttLib import TTFont
+from PIL import ImageFont, features
+
+from stimuli.items import Text
+
+DEFAULT_FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
+LINE_SPACING = 1.4
+LAYOUT_PX = 1000
+"""Lines are broken at this screen height, so that every screen breaks them alike."""
+
+
+@cache
+def font(path: Path | None, size_px: float) -> ImageFont.FreeTypeFont:
+    # Opened here because FreeType cannot take a Windows path with accents.
+    with (path or DEFAULT_FONT).open("rb") as file:
+        return ImageFont.truetype(file, size_px)
+
+
+def lines(text: Text) -> list[str]:
+    """Break the text at its newlines, and at spaces where it would pass its width."""
+    broken: list[str] = []
+    for paragraph in text.text.strip().split("\n"):
+        line, *words = paragraph.split(" ")
+        for word in words:
+            if _width(text, f"{line} {word}") > text.width:
+                broken.append(line)
+                line = word
+            else:
+                line += f" {word}"
+        broken.append(line)
+    return broken
+
+
+def fault(text: Text) -> str | None:
+    """Say why the text would be drawn wrongly, if it would."""
+    characters = set(text.text) - {"\n"}
+    if missing := sorted(c for c in characters if ord(c) not in _glyphs(text.font)):
+        return f"has characters that the font cannot draw: {' '.join(map(repr, missing[:8]))}"
+    if not features.check("raqm") and any(map(_needs_shaping, characters)):
+        return "is in a script that needs the FriBiDi library, which this computer lacks"
+    broken = lines(text)
+    if any(_width(text, line) > text.width for line in broken):
+        return "has a word too wide for its place on the screen"
+    room = int(text.height / (text.size * LINE_SPACING))
+    if len(broken) > room:
+        return f"takes {len(broken)} lines, and its place on the screen holds {room}"
+    return None
+
+
+def _width(text: Text, line: str) -> float:
+    return font(text.font, text.size * LAYOUT_PX).getlength(line) / LAYOUT_PX
+
+
+def _needs_shaping(character: str) -> bool:
+    right_to_left = unicodedata.bidirectional(character) in ("R", "AL")
+    return right_to_left or unicodedata.category(character) == "Mc"
+
+
+@cache
+def _glyphs(path: Path | None) -> frozenset[int]:
+    with TTFont(path or DEFAULT_FONT, fontNumber=0) as file:
+        return frozenset(file.getBestCmap())
