@@ -1,13 +1,13 @@
 """Who is left out, and why. The staff's verdict and the analysis share these rules."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from statistics import fmean
 
 from conditions.columns import Column
 from conditions.design_table import role
-from conditions.protocol import EXPERIMENTS, Group
-from conditions.tables import read_table, refuse, refuse_empty
+from conditions.protocol import Group
+from conditions.tables import read_table, refuse_empty
 
 LOW_ACCURACY = 0.4
 COLUMNS = (
@@ -25,20 +25,27 @@ class ExclusionList(dict[tuple[str, str], str]):
         reason = self.get((key, experiment)) or self.get((key, ""))
         return reason and f"listed by the experimenter: {reason}"
 
+    def strangers(self, people: Iterable[tuple[str, str]]) -> list[str]:
+        """Warn of entries that match no ID and experiment, as a typing error would."""
+        known = {(id_key(who), where) for who, name in set(people) for where in (name, "")}
+        return [
+            f"The exclusion list names {f'{who} in {where}' if where else who}, who has no data here."
+            for who, where in self
+            if (who, where) not in known
+        ]
+
 
 def id_key(participant: str) -> str:
     """Return what identifies a person: not letter case, nor the zeros that Excel drops."""
     return participant.lstrip("0") or "0" if participant.isdigit() else participant.casefold()
 
 
-def read_exclusions(path: Path | None, experiments: tuple[str, ...] = ()) -> ExclusionList:
-    """Read an exclusion list, which may name cuelab's experiments and ``experiments``."""
+def read_exclusions(path: Path | None) -> ExclusionList:
     if path is None:
         return ExclusionList()
     table = read_table(path, COLUMNS).reindex(columns=[column.name for column in COLUMNS])
     refuse_empty(path, table, ["participant", "reason"])
     named = table.experiment.astype("str").fillna("").str.lower()
-    refuse(path, table, ~named.isin(["", *EXPERIMENTS, *experiments]), "no experiment is named {experiment}")
     keys = zip(map(id_key, table.participant), named, strict=True)
     return ExclusionList(zip(keys, table.reason, strict=True))
 

@@ -44,6 +44,11 @@ class Study:
             raise InputError(f"There is no folder {study.root}. Make a study with: cuelab init")
         return study
 
+    @classmethod
+    def or_shipped(cls, folder: Path | str | None) -> "Study":
+        """Open a study to read its materials, or the shipped ones if none is named."""
+        return cls.existing(folder or DEFAULTS)
+
     @property
     def initialised(self) -> bool:
         return (self.root / "study.yaml").is_file()

@@ -71,4 +71,5 @@ class Texts(Settings):
         return self.words.get(noun, noun)
 
     def key_names(self, *keys: str) -> str:
-        return ", ".join(self.words.get(key, key.upper()) for key in keys)
+        """List keys, with no line break between them."""
+        return ",\N{NO-BREAK SPACE}".join(self.words.get(key, key.upper()) for key in keys)

@@ -1,1 +1,5 @@
 """Behaviour and associative models of the summation task."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -16,8 +16,7 @@ learning_instructions:
   - |
     In this task you will learn which key goes with each of several pictures or words.
 
-    You will see one at a time. Answer with one of these keys: {keys}.
-    The screen will then tell you whether you were right.
+    You will see one at a time. Answer with one of the keys {keys}. The screen will then tell you whether you were right.
   - |
     Each picture or word has one correct key, which never changes. At first you will have to guess.
 
@@ -70,7 +69,7 @@ allergy_test_instructions:
   - |
     It is time for your final assessment. You will see drugs on their own or in combination.
 
-    As before, predict Mr. X's reaction from 0 (none) to {max} (the strongest possible), using the values between for anything in between. Confirm with Enter or the grey button.
+    As before, predict Mr. X's reaction from 0 (none) to {max} (the strongest possible), or anywhere between. Confirm with Enter or the grey button.
 
     This time you will not see the real reaction.
 question: "How strongly will Mr. X react to this drug?"

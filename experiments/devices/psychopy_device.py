@@ -129,7 +129,7 @@ def _open_keyboard() -> Any:
     if not keyboard.havePTB:
         raise InputError(
             "PsychoPy's Psychtoolbox keyboard did not load, so no key press could be timed. "
-            "Reinstall psychtoolbox; on Linux it also needs the libasound2 package."
+            "Reinstall psychtoolbox; on Linux it also needs the ALSA and JACK libraries."
         )
     try:
         return keyboard.Keyboard(backend="ptb")

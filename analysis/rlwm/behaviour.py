@@ -1,0 +1,88 @@
+"""Learning curves, accuracy and reaction times. Misses are left out of every mean."""
+
+from itertools import combinations
+
+import pandas as pd
+
+from analysis.inference import anova as anovas
+from analysis.inference.tests import T_COLUMNS, t_test, with_bonferroni
+from analysis.loading.selection import in_order, one_dataset
+
+CELL = ["condition", "set_size"]
+STIMULUS = ["participant", "block", "stimulus"]
+PLOTTED_ITERATIONS = 11
+
+
+def learning_trials(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return the learning phase in order, with each stimulus's ``iteration`` counted from 1."""
+    learning = in_order(one_dataset(trials[trials.phase == "learning"]))
+    return learning.assign(iteration=learning.groupby(STIMULUS).cumcount() + 1)
+
+
+def learning_curves(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return accuracy at each presentation of a stimulus, by condition and set size.
+
+    A miss counts as a presentation. ``accuracy_mean`` and ``accuracy_sem`` are over people, and
+    ``accuracy_pooled`` is over trials.
+    """
+    answered = learning_trials(trials).dropna(subset="correct")
+    point = [*CELL, "iteration"]
+    pooled = answered.groupby(point).correct.agg(n_trials="size", accuracy_pooled="mean")
+    people = answered.groupby([*point, "participant"]).correct.mean().groupby(point)
+    over_people = people.agg(n_participants="size", accuracy_mean="mean", accuracy_sem="sem")
+    return pooled.join(over_people).reset_index()
+
+
+def cell_means(trials: pd.DataFrame, phase: str = "learning") -> pd.DataFrame:
+    """Return each person's ``accuracy``, mean ``rt`` and misses, by condition and set size."""
+    rows = one_dataset(trials[trials.phase == phase])
+    cells = rows.assign(missed=rows.action.isna()).groupby(["participant", *CELL])
+    return cells.agg(
+        n_trials=("missed", "size"), misses=("missed", "sum"), accuracy=("correct", "mean"), rt=("rt", "mean")
+    ).reset_index()
+
+
+def describe(cells: pd.DataFrame) -> pd.DataFrame:
+    """Summarise `cell_means` over people: by cell, then by set size and by condition alone."""
+    parts = []
+    for by in (CELL, ["set_size"], ["condition"]):
+        if by == CELL or all(cells[factor].nunique() > 1 for factor in CELL):
+            people = cells.groupby(["participant", *by])[["accuracy", "rt"]].mean().groupby(by)
+            summary = people.agg(
+                n=("accuracy", "count"),
+                accuracy=("accuracy", "mean"),
+                accuracy_sem=("accuracy", "sem"),
+                rt=("rt", "mean"),
+                rt_sem=("rt", "sem"),
+            )
+            parts.append(summary.reset_index().astype(dict.fromkeys(by, object)))
+    return pd.concat(parts, ignore_index=True).fillna(dict.fromkeys(CELL, "all"))
+
+
+def anova(trials: pd.DataFrame, measure: str = "accuracy") -> pd.DataFrame:
+    """Run the set size x condition repeated-measures ANOVA on ``accuracy`` or ``rt``."""
+    return anovas.anova(wide(cell_means(trials), measure))
+
+
+def simple_effects(trials: pd.DataFrame, measure: str = "accuracy") -> pd.DataFrame:
+    """Test the effect of condition at each set size."""
+    cells = wide(cell_means(trials), measure)
+    tests = {size: anovas.anova(cells[size]) for size in cells.columns.unique("set_size")}
+    return pd.concat(tests, names=["set_size", None]).reset_index(level=0).reset_index(drop=True)
+
+
+def post_hoc(trials: pd.DataFrame, measure: str = "accuracy") -> pd.DataFrame:
+    """Compare the levels of each factor by paired t-tests, Bonferroni-corrected within the factor."""
+    cells = wide(cell_means(trials), measure).dropna()
+    rows = []
+    for factor in CELL:
+        means = cells.T.groupby(factor).mean().T
+        for first, second in combinations(means, 2):
+            test = t_test(means[first] - means[second])
+            rows.append({"factor": factor, "contrast": f"{first} - {second}", **test})
+    return with_bonferroni(pd.DataFrame(rows, columns=["factor", "contrast", *T_COLUMNS]), "factor")
+
+
+def wide(cells: pd.DataFrame, measure: str) -> pd.DataFrame:
+    table = cells.pivot(index="participant", columns=["set_size", "condition"], values=measure)
+    return table.sort_index(axis=1)

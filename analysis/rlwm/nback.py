@@ -1,0 +1,29 @@
+"""Scores on the N-back distractor."""
+
+import pandas as pd
+from scipy.stats import norm
+
+
+def nback_scores(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return hits, false alarms and d' by person and N, from each block's last attempt.
+
+    d' adds half a trial to each count (the log-linear correction), so perfect scores stay finite.
+    """
+    last = trials.attempt == trials.groupby(["participant", "block"]).attempt.transform("max")
+    scored = trials[last & (trials.scored == 1)]
+    counts = scored.assign(
+        targets=scored.target,
+        hits=scored.pressed * scored.target,
+        non_targets=1 - scored.target,
+        false_alarms=scored.pressed * (1 - scored.target),
+    )
+    columns = ["targets", "hits", "non_targets", "false_alarms"]
+    scores = counts.groupby(["participant", "n"])[columns].sum().astype(int)
+    z_hits = norm.ppf((scores.hits + 0.5) / (scores.targets + 1))
+    z_false = norm.ppf((scores.false_alarms + 0.5) / (scores.non_targets + 1))
+    scores = scores.assign(
+        hit_rate=scores.hits / scores.targets,
+        false_alarm_rate=scores.false_alarms / scores.non_targets,
+        d_prime=z_hits - z_false,
+    )
+    return scores.reset_index().astype({"n": int})

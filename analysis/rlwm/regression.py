@@ -1,0 +1,61 @@
+"""What predicts a correct answer, once a stimulus has been answered correctly before."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.inference.logistic import firth_regression
+from analysis.inference.tests import T_COLUMNS, t_test
+from analysis.rlwm.behaviour import STIMULUS, learning_trials
+
+PREDICTORS = ["set_size", "delay", "earlier_correct"]
+
+
+def regression_trials(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return the answered trials after a stimulus's first correct one, with their predictors.
+
+    ``delay`` is -1 over the number of trials since the stimulus was last answered correctly.
+    """
+    rows = learning_trials(trials).dropna(subset="correct")
+    stimulus = rows.groupby(STIMULUS).ngroup()
+    last_correct = rows.trial.where(rows.correct == 1).groupby(stimulus).shift().groupby(stimulus).ffill()
+    rows = rows.assign(
+        delay=-1 / (rows.trial - last_correct),
+        earlier_correct=rows.correct.groupby(stimulus).cumsum() - rows.correct,
+    )
+    return rows[rows.earlier_correct > 0]
+
+
+def regression_weights(trials: pd.DataFrame) -> pd.DataFrame:
+    """Fit a logistic regression per person and condition, on predictors z-scored within each.
+
+    Firth's penalty keeps the weights finite under separation. A predictor that does not vary has
+    no weight, and someone who made no error, or only errors, has none at all.
+    """
+    rows = []
+    for (participant, condition), own in regression_trials(trials).groupby(["participant", "condition"]):
+        values, outcome = own[PREDICTORS].to_numpy(float), own.correct.to_numpy(float)
+        varying = np.ptp(values, axis=0) > 0
+        row = {"participant": participant, "condition": condition, "n_trials": len(own), "note": ""}
+        if np.ptp(outcome) == 0:
+            row["note"] = "no errors" if outcome[0] else "only errors"
+        else:
+            values = values[:, varying]
+            z = (values - values.mean(axis=0)) / values.std(axis=0, ddof=1)
+            if np.linalg.matrix_rank(z) < z.shape[1] or len(own) <= z.shape[1] + 1:
+                row["note"] = "too few trials to tell the predictors apart"
+            else:
+                names = ["intercept", *np.array(PREDICTORS)[varying]]
+                row |= dict(zip(names, firth_regression(z, outcome), strict=True))
+        rows.append(row)
+    return pd.DataFrame(rows, columns=["participant", "condition", "n_trials", "intercept", *PREDICTORS, "note"])
+
+
+def regression_tests(weights: pd.DataFrame) -> pd.DataFrame:
+    """Test each of the `regression_weights` against zero, over people."""
+    rows = [
+        {"condition": condition, "predictor": predictor, **t_test(own[predictor])}
+        for condition, own in weights.groupby("condition")
+        for predictor in PREDICTORS
+        if own[predictor].notna().any()
+    ]
+    return pd.DataFrame(rows, columns=["condition", "predictor", *T_COLUMNS])

@@ -1,0 +1,64 @@
+"""The surprise test: what is kept of the learning."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from analysis.inference.anova import anova
+from analysis.inference.tests import t_test
+from analysis.loading.selection import one_dataset
+from analysis.rlwm.behaviour import CELL, STIMULUS, cell_means, learning_trials
+from conditions.columns import N_ACTIONS
+
+LAST_PRESENTATIONS = 3
+
+
+def against_chance(trials: pd.DataFrame) -> pd.DataFrame:
+    """Test each cell's test accuracy against 1/3. ``mean`` is the margin above it."""
+    return pd.DataFrame(
+        {"condition": condition, "set_size": set_size, **t_test(own.accuracy - 1 / N_ACTIONS)}
+        for (condition, set_size), own in cell_means(trials, "test").groupby(CELL)
+    )
+
+
+def phase_accuracy(trials: pd.DataFrame, by: tuple[str, ...] = ()) -> pd.DataFrame:
+    """Return each person's accuracy in the ``learning`` and ``test`` phases."""
+    means = one_dataset(trials).groupby(["participant", *by, "phase"]).correct.mean()
+    return means.unstack().reindex(columns=["learning", "test"]).dropna()
+
+
+def learning_test_correlation(trials: pd.DataFrame) -> pd.DataFrame:
+    """Correlate accuracy in learning with accuracy at test, over people."""
+    people = phase_accuracy(trials)
+    row: dict[str, Any] = {"n": len(people), "note": "too few people, or no differences between them"}
+    if len(people) > 2 and np.ptp(people, axis=0).min() > 0:
+        r, p = stats.pearsonr(people.learning, people.test)
+        row |= {"r": r, "df": len(people) - 2, "p": p, "note": ""}
+    return pd.DataFrame([row], columns=["n", "r", "df", "p", "note"])
+
+
+def forgetting(trials: pd.DataFrame, by: list[str]) -> pd.Series:
+    """Return accuracy on each stimulus's last three presentations, less accuracy at test."""
+    learning = learning_trials(trials)
+    late = learning[learning.groupby(STIMULUS).cumcount(ascending=False) < LAST_PRESENTATIONS]
+    test = trials[trials.phase == "test"]
+    late = late.merge(test[STIMULUS].drop_duplicates())
+    keys = ["participant", *by]
+    return (late.groupby(keys).correct.mean() - test.groupby(keys).correct.mean()).rename("drop")
+
+
+def tortoise_and_hare(trials: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Test whether more is forgotten from the smallest set size than from the largest.
+
+    Returns that paired t-test, and a one-way ANOVA of the same difference over conditions.
+    """
+
+    def difference(by: list[str]) -> pd.Series:
+        drops = forgetting(trials, by).unstack("set_size")
+        return drops[drops.columns.min()] - drops[drops.columns.max()]
+
+    sizes = trials.set_size[trials.phase == "test"]
+    overall = {"contrast": f"{sizes.min()} - {sizes.max()}", **t_test(difference(["set_size"]))}
+    return pd.DataFrame([overall]), anova(difference(CELL).unstack("condition"))

@@ -1,0 +1,11 @@
+from .behaviour import anova as anova
+from .behaviour import bimodality as bimodality
+from .behaviour import dunn_tests as dunn_tests
+from .behaviour import friedman as friedman
+from .behaviour import mixtures as mixtures
+from .behaviour import paired_tests as paired_tests
+from .behaviour import person_means as person_means
+from .behaviour import training_curves as training_curves
+from .power import power as power
+from .prediction import predict as predict
+from .presets import check_claims as check_claims
