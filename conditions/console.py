@@ -1,12 +1,15 @@
 """What all commands share: their common options, and how they print and fail."""
 
 import io
+import os
 import sys
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 from rich.console import Console
+from rich.progress import track
 from rich.table import Table
 from rich.text import Text
 
@@ -14,6 +17,8 @@ from conditions.errors import InputError, explain
 
 if TYPE_CHECKING:
     import pandas as pd
+
+T = TypeVar("T")
 
 ExperimentArgument = Annotated[
     str,
@@ -42,6 +47,18 @@ def run_app(app: typer.Typer, arguments: list[str] | None = None) -> None:
 def split(names: str) -> list[str]:
     """Split an option of the form ``A,B``."""
     return [name.strip() for name in names.split(",") if name.strip()]
+
+
+def checked_jobs(jobs: int) -> int:
+    """Return a number of processes, no more than the computer has cores."""
+    if jobs < 1 and jobs != -1:
+        raise InputError("The number of jobs must be 1 or more, or -1 for one per core.")
+    return min(jobs, os.cpu_count() or 1)
+
+
+def progress(results: Iterable[T], total: int, label: str) -> Iterable[T]:
+    """Show a progress bar while results arrive."""
+    return track(results, label, total, console=Console(stderr=True), disable=not total)
 
 
 def print_table(title: str, frame: "pd.DataFrame") -> None:

@@ -73,9 +73,7 @@ def read_design(path: Path, protocol: SummationProtocol) -> tuple[DesignRow, ...
     return rows
 
 
-def _check_group(
-    path: Path, protocol: SummationProtocol, name: str, rows: list[DesignRow]
-) -> None:
+def _check_group(path: Path, protocol: SummationProtocol, name: str, rows: list[DesignRow]) -> None:
     if len({row.phase for row in rows}) < 2:
         raise InputError(f"{path} needs both training and test rows for group {name}.")
     group = protocol.groups[name]
@@ -84,7 +82,9 @@ def _check_group(
         trained = [
             (row.outcome, row.repeats)
             for row in rows
-            if row.outcome is not None and role(row.compound) == part and set(row.compound) in tested
+            if row.outcome is not None
+            and role(row.compound) == part
+            and set(row.compound) in tested
         ]
         if trained and not low <= (mean := fmean(*zip(*trained, strict=True))) <= high:
             raise InputError(

@@ -27,7 +27,9 @@ def learning_order(set_size: int, presentations: int, rng: Random) -> list[int]:
     drafts: list[tuple[int, list[int]]] = []
     while len(drafts) < _ORDER_DRAFTS:
         order, lags = _draft_order(set_size, presentations, rng)
-        if all(presentations - 2 <= count <= presentations + 1 for count in Counter(order).values()):
+        if all(
+            presentations - 2 <= count <= presentations + 1 for count in Counter(order).values()
+        ):
             drafts.append((sum(count**2 for count in lags), order))
     return min(drafts)[1]
 

@@ -130,7 +130,7 @@ class RlwmExp2(RlwmProtocol):
 
 
 class Group(Settings):
-    shades: dict[Literal["A", "B", "C", "D", "X", "Y"], Literal["black", "grey", "light"]] = {}
+    shades: dict[Literal["A", "B", "C", "D", "X", "Y"], Literal["black", "grey", "light"]] = Field(default_factory=dict)
     summands: tuple[float, float]
     controls: tuple[float, float]
 

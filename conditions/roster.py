@@ -50,7 +50,9 @@ def read_roster(path: Path) -> tuple[Seat, ...]:
     refuse(path, table, table.slot < 1, "slot must be 1 or more")
     refuse(path, table, table.participant.map(id_key).duplicated(), "{participant} is listed twice")
     seats = []
-    for row, participant, slot, pc in table.assign(pc=table.pc.astype("str").fillna("")).itertuples():
+    for row, participant, slot, pc in table.assign(
+        pc=table.pc.astype("str").fillna("")
+    ).itertuples():
         try:
             seats.append(Seat(clean_id(participant), int(slot), pc))
         except InputError as error:

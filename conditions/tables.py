@@ -35,6 +35,14 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell
 
 
+def write_table(path: Path, table: pd.DataFrame, **options: str) -> None:
+    """Write a table as UTF-8 CSV at full precision, with no cell that would run as a formula."""
+    safe = table.copy()
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        safe[name] = [as_text(cell) if isinstance(cell, str) else cell for cell in table[name]]
+    safe.to_csv(path, index=False, encoding="utf-8", lineterminator="\n", **options)
+
+
 def column_name(heading: str) -> str:
     """Return ``set_size`` for ``Set Size``, ``set.size`` and the like."""
     return re.sub(r"[\s._-]+", "_", heading.strip().casefold())

@@ -39,7 +39,7 @@ _PAGES: Any = Field(min_length=1)
 
 class Texts(Settings):
     font: str | None = None
-    words: dict[str, Plain] = {}
+    words: dict[str, Plain] = Field(default_factory=dict)
 
     proceed: Plain
     resumed: Plain
@@ -48,7 +48,9 @@ class Texts(Settings):
     correct: Plain
     incorrect: Plain
 
-    learning_instructions: tuple[Annotated[str, _blanks("keys", "deadline", "blocks")], ...] = _PAGES
+    learning_instructions: tuple[Annotated[str, _blanks("keys", "deadline", "blocks")], ...] = (
+        _PAGES
+    )
     preview: Annotated[str, _blanks("block", "blocks")]
     payment_reminder: Plain
     too_slow: Plain

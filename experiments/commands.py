@@ -23,7 +23,9 @@ def run(
     participant: Annotated[str, typer.Option(metavar="ID", help="The participant's ID.")],
     study: StudyOption = None,
     group: Annotated[str | None, typer.Option(help="Override the summation group.")] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on with an unfinished session.")] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with an unfinished session.")
+    ] = False,
     replaces: Annotated[
         str | None, typer.Option(metavar="ID", help="Take over this dropout's slot.")
     ] = None,
@@ -38,7 +40,13 @@ def run(
     from experiments.runtime import launch
 
     request = launch.Request(
-        Study.at(study), experiment, participant, "pilot" if pilot else "real", resume, group, replaces
+        Study.at(study),
+        experiment,
+        participant,
+        "pilot" if pilot else "real",
+        resume,
+        group,
+        replaces,
     )
     recording = launch.run(request, lambda: PsychoPyDevice(windowed=windowed), check=not no_check)
     print("\n".join(verdict(recording)))
@@ -74,7 +82,9 @@ def check(
 
     def show(findings: dict[str, object]) -> None:
         for name, found in findings.items():
-            print(f"{name}: {', '.join(map(str, found)) or 'none' if isinstance(found, list) else found}")
+            print(
+                f"{name}: {', '.join(map(str, found)) or 'none' if isinstance(found, list) else found}"
+            )
 
     show(check_files(Study.existing(study)))
     if not files_only:
@@ -96,7 +106,9 @@ def status(study: StudyOption = None) -> None:
 
 
 def gather(
-    sources: Annotated[list[Path], typer.Argument(metavar="DIR...", help="The PCs' study folders.")],
+    sources: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="The PCs' study folders.")
+    ],
     study: StudyOption = None,
 ) -> None:
     """Copy the PCs' sessions into one study. Safe to repeat; overwrites nothing."""
@@ -135,4 +147,7 @@ def run_script(experiment: str) -> None:
 
 
 def _print_problems(problems: list[str]) -> None:
-    print(*(f"Problem: {problem}" for problem in problems) if problems else ["No problems found."], sep="\n")
+    print(
+        *(f"Problem: {problem}" for problem in problems) if problems else ["No problems found."],
+        sep="\n",
+    )

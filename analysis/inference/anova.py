@@ -19,7 +19,9 @@ COLUMNS = [
 ]
 
 
-def anova(cells: pd.DataFrame, groups: pd.Series | None = None, intervals: bool = True) -> pd.DataFrame:
+def anova(
+    cells: pd.DataFrame, groups: pd.Series | None = None, intervals: bool = True
+) -> pd.DataFrame:
     """Test every effect of a design. ``p`` is Greenhouse-Geisser corrected.
 
     Parameters
@@ -59,7 +61,9 @@ def anova(cells: pd.DataFrame, groups: pd.Series | None = None, intervals: bool 
             test = _f_test(ss, df1, residuals, len(sizes), intervals)
             rows.append({"effect": " x ".join(parts), "n": len(cells), **test})
     table = pd.DataFrame(rows, columns=COLUMNS)
-    return table.sort_values("effect", key=lambda e: e.str.count(" x "), kind="stable", ignore_index=True)
+    return table.sort_values(
+        "effect", key=lambda e: e.str.count(" x "), kind="stable", ignore_index=True
+    )
 
 
 def _contrasts(n_levels: int, involved: bool) -> np.ndarray:
@@ -87,6 +91,8 @@ def _f_test(ss: float, df1: int, residuals: np.ndarray, n_groups: int, intervals
         "note": "",
     }
     if intervals:
-        limits = noncentrality_limits(lambda nc: stats.ncf.cdf(f, gg1, gg2, nc), 0.9, 0, 2 * f * gg1 + 20)
+        limits = noncentrality_limits(
+            lambda nc: stats.ncf.cdf(f, gg1, gg2, nc), 0.9, 0, 2 * f * gg1 + 20
+        )
         result["eta2_low"], result["eta2_high"] = (nc / (nc + gg1 + gg2 + 1) for nc in limits)
     return result

@@ -28,7 +28,9 @@ def dip_tests(ratings: np.ndarray, seed: int = 0) -> dict[str, Any]:
         dip, p = diptest(ratings)
     points = np.floor(ratings + 0.5).astype(int)
     counts = np.bincount(points - points.min())
-    samples = np.random.default_rng(seed).multinomial(len(ratings), _nearest_unimodal(counts), RESAMPLES)
+    samples = np.random.default_rng(seed).multinomial(
+        len(ratings), _nearest_unimodal(counts), RESAMPLES
+    )
     observed = _spread_dip(counts)
     as_large = sum(_spread_dip(sample) >= observed - 1e-12 for sample in samples)
     p_rounded = (1 + as_large) / (1 + RESAMPLES)
@@ -43,7 +45,9 @@ def gaussian_mixtures(values: np.ndarray, most: int = 3) -> pd.DataFrame:
         # Few or k-means starts settle on the spike of identical ratings.
         fits = [
             _mixture(values, start)
-            for start in np.random.default_rng(k).choice(np.unique(values), (1 if k == 1 else 12, k))
+            for start in np.random.default_rng(k).choice(
+                np.unique(values), (1 if k == 1 else 12, k)
+            )
         ]
         best = max(fits, key=lambda fit: fit.score(values[:, None]))
         loglik = best.score(values[:, None]) * len(values)

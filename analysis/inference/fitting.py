@@ -85,13 +85,17 @@ def maximise(
     on_bound = np.isclose(point[:, None], bounds, rtol=0, atol=1e-6).any(axis=1)
     return Optimum(
         loglik=-cost,
-        values={name: p.from_search(x) for (name, p), x in zip(parameters.items(), point, strict=True)},
+        values={
+            name: p.from_search(x) for (name, p), x in zip(parameters.items(), point, strict=True)
+        },
         starts_agreeing=sum(end[0] <= cost + AGREEMENT for end in ends),
         on_bound=[name for name, stuck in zip(parameters, on_bound, strict=True) if stuck],
     )
 
 
-def descend(objective: Objective, start: np.ndarray, bounds: np.ndarray) -> tuple[float, np.ndarray]:
+def descend(
+    objective: Objective, start: np.ndarray, bounds: np.ndarray
+) -> tuple[float, np.ndarray]:
     """Minimise with SciPy's L-BFGS-B and its default settings. Return the cost and the point.
 
     This steps SciPy's compiled routine itself, because the bookkeeping in `scipy.optimize.minimize`

@@ -22,7 +22,9 @@ def with_criteria(fits: pd.DataFrame) -> pd.DataFrame:
     """Add AIC, AICc and BIC, from ``loglik``, ``n_params`` and the scored ``n_trials``."""
     k, n = fits.n_params, fits.n_trials
     aic = 2 * k - 2 * fits.loglik
-    return fits.assign(aic=aic, aicc=aic + 2 * k * (k + 1) / (n - k - 1), bic=k * np.log(n) - 2 * fits.loglik)
+    return fits.assign(
+        aic=aic, aicc=aic + 2 * k * (k + 1) / (n - k - 1), bic=k * np.log(n) - 2 * fits.loglik
+    )
 
 
 def select_models(evidence: np.ndarray) -> Selection:
@@ -63,5 +65,8 @@ def _exceedance(alpha: np.ndarray) -> np.ndarray:
         own = special.gammaincinv(alpha[model], quantile)
         return special.gammainc(np.delete(alpha, model), own).prod()
 
-    xp = [integrate.quad(others_below, 0, 1, (m,), epsabs=1e-7, limit=200)[0] for m in range(len(alpha))]
+    xp = [
+        integrate.quad(others_below, 0, 1, (m,), epsabs=1e-7, limit=200)[0]
+        for m in range(len(alpha))
+    ]
     return np.array(xp) / sum(xp)

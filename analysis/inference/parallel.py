@@ -13,10 +13,9 @@ from pathlib import Path
 from typing import Any
 
 import joblib
-from rich.console import Console
-from rich.progress import track
 from threadpoolctl import ThreadpoolController
 
+from conditions.console import checked_jobs, progress
 from conditions.errors import InputError
 
 
@@ -58,16 +57,14 @@ def run_tasks(
             if key not in stored
         ]
         if len(calls) < len(set(keys)):
-            print(f"{label}: {len(set(keys)) - len(calls)} kept from an earlier run.", file=sys.stderr)
+            print(
+                f"{label}: {len(set(keys)) - len(calls)} kept from an earlier run.", file=sys.stderr
+            )
         with _pool(workers) as pool:
             for row in progress(pool(calls), len(calls), label):
                 store.execute("INSERT OR REPLACE INTO results VALUES (?, ?)", row)
         query = "SELECT value FROM results WHERE key = ?"
         return [json.loads(store.execute(query, [key]).fetchone()[0]) for key in keys]
-
-
-def progress(results: Any, total: int, label: str) -> Any:
-    return track(results, label, total, console=Console(stderr=True), disable=not total)
 
 
 def _call(job: tuple[str, Callable[..., Any], tuple]) -> tuple[str, str]:
@@ -90,24 +87,28 @@ def _open_store(path: Path | None) -> Iterator[sqlite3.Connection]:
             store.execute("CREATE TABLE IF NOT EXISTS results (key PRIMARY KEY, value)")
             yield store
     except sqlite3.Error as error:
-        raise InputError(f"Cannot keep finished work in {path} ({error}). Delete it if it is damaged.") from error
+        raise InputError(
+            f"Cannot keep finished work in {path} ({error}). Delete it if it is damaged."
+        ) from error
 
 
 @contextmanager
 def _pool(workers: Workers) -> Iterator[joblib.Parallel]:
-    if workers.jobs == 0:
-        raise InputError("The number of jobs must be 1 or more, or -1 for one per core.")
     if workers.scheduler is None:
-        yield joblib.Parallel(workers.jobs, return_as="generator_unordered")
+        yield joblib.Parallel(checked_jobs(workers.jobs), return_as="generator_unordered")
         return
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError("A scheduler needs Dask: install cuelab with its [cluster] extra.") from error
+        raise InputError(
+            "A scheduler needs Dask: install cuelab with its [cluster] extra."
+        ) from error
     try:
         client = Client(workers.scheduler, timeout=10)
     except (OSError, ValueError) as error:
-        raise InputError(f"Cannot reach a Dask scheduler at {workers.scheduler}: {error}") from error
+        raise InputError(
+            f"Cannot reach a Dask scheduler at {workers.scheduler}: {error}"
+        ) from error
     # Cluster jobs may queue for a long time before the first worker joins.
     with client, joblib.parallel_config(backend="dask", wait_for_workers_timeout=24 * 3600):
         yield joblib.Parallel(-1, return_as="generator_unordered", pre_dispatch="all")

@@ -34,14 +34,17 @@ def estimate_power(
     tasks = [(*design, sizes, (seed, study)) for study in range(studies)]
     results = run_tasks(run_study, tasks, workers, "Simulating studies")
     findings = pd.DataFrame(
-        [finding for study in results for finding in study], columns=["size", "kept", "effect", "found"]
+        [finding for study in results for finding in study],
+        columns=["size", "kept", "effect", "found"],
     )
     rows = []
     for (effect, size), tally in findings.groupby(["effect", "size"], sort=False):
         found = int(tally.found.sum())
         low, high = stats.binomtest(found, studies).proportion_ci(method="wilson")
         rows.append((effect, size, studies, found / studies, low, high, size - tally.kept.mean()))
-    table = pd.DataFrame(rows, columns=["effect", "size", "studies", "power", "low", "high", "excluded"])
+    table = pd.DataFrame(
+        rows, columns=["effect", "size", "studies", "power", "low", "high", "excluded"]
+    )
     order = {effect: place for place, effect in enumerate(table.effect.unique())}
     table = table.sort_values("effect", key=lambda effects: effects.map(order), kind="stable")
     return table.reset_index(drop=True).assign(source="simulated")

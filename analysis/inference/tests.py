@@ -28,7 +28,9 @@ def t_test(differences: pd.Series, intervals: bool = True) -> dict[str, Any]:
     result |= {"t": t, "df": n - 1, "p": float(test.pvalue), "d_z": t / root_n}
     if intervals:
         reach = 3 * abs(t) + 5
-        limits = noncentrality_limits(lambda nc: stats.nct.cdf(t, n - 1, nc), 0.95, t - reach, t + reach)
+        limits = noncentrality_limits(
+            lambda nc: stats.nct.cdf(t, n - 1, nc), 0.95, t - reach, t + reach
+        )
         result["low"], result["high"] = test.confidence_interval()
         result["d_z_low"], result["d_z_high"] = (nc / root_n for nc in limits)
     return result
@@ -37,7 +39,9 @@ def t_test(differences: pd.Series, intervals: bool = True) -> dict[str, Any]:
 def with_bonferroni(tests: pd.DataFrame, family: str | None = None) -> pd.DataFrame:
     """Add ``p_bonferroni``, corrected over all rows or over those that share ``family``."""
     size = tests.groupby(family).p.transform("size") if family else len(tests)
-    tests.insert(tests.columns.get_loc("p") + 1, "p_bonferroni", (tests.p.astype(float) * size).clip(upper=1))
+    tests.insert(
+        tests.columns.get_loc("p") + 1, "p_bonferroni", (tests.p.astype(float) * size).clip(upper=1)
+    )
     return tests
 
 

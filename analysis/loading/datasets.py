@@ -35,8 +35,12 @@ class Dataset:
     groups: tuple[str, ...] = ()
     """The summation groups that there should be."""
     warnings: list[str] = field(default_factory=list)
-    recordings: list[Recording] = field(default_factory=list)
-    """The sessions that the trials were read from."""
+    recordings: dict[str, Recording] = field(default_factory=dict)
+    """The sessions that the trials were read from, by participant."""
+
+    @property
+    def title(self) -> str:
+        return self.experiment + ("" if self.source in ("", "real") else f" ({self.source})")
 
 
 def load_trials(
@@ -64,7 +68,11 @@ def load_trials(
         A table of ``participant`` and ``reason``, besides a study's own.
     """
     found = load_datasets(
-        path, experiment=experiment, mapping=mapping, exclusions=exclusions, pilots=source == "pilot"
+        path,
+        experiment=experiment,
+        mapping=mapping,
+        exclusions=exclusions,
+        pilots=source == "pilot",
     )
     chosen = [d for d in found if source in (None, d.source or "real")]
     usable = [dataset for dataset in chosen if len(dataset.trials)]
@@ -102,13 +110,19 @@ def load_datasets(
         datasets = list(_from_study(path, listed, pilots))
     if experiment is not None:
         names = dict.fromkeys(dataset.experiment for dataset in datasets)
-        datasets = [d for d in datasets if experiment.lower() in (d.experiment, d.experiment.split(" protocol ")[0])]
+        datasets = [
+            d
+            for d in datasets
+            if experiment.lower() in (d.experiment, d.experiment.split(" protocol ")[0])
+        ]
         if not datasets:
             raise unknown("experiment", experiment, names)
     return _pooled(datasets) if pool else datasets
 
 
-def _from_table(path: Path, mapping: Mapping, listed: ExclusionList, pilots: bool) -> Iterator[Dataset]:
+def _from_table(
+    path: Path, mapping: Mapping, listed: ExclusionList, pilots: bool
+) -> Iterator[Dataset]:
     cells = mapping.read(path)
     is_rlwm = sum(c.name in cells for c in RLWM if c.required) > sum(
         c.name in cells for c in SUMMATION if c.required
@@ -121,12 +135,16 @@ def _from_table(path: Path, mapping: Mapping, listed: ExclusionList, pilots: boo
     table["source"] = table["source"].fillna("real") if "source" in table else ""
     if mapping.rt_unit == "ms" and "rt" in table:
         table["rt"] /= 1000
-    table = checked_rlwm(path, table) if is_rlwm else checked_summation(path, table, mapping.scale_max)
+    table = (
+        checked_rlwm(path, table) if is_rlwm else checked_summation(path, table, mapping.scale_max)
+    )
     strangers = listed.strangers(zip(table.participant, table.experiment, strict=True))
 
     for (experiment, source), rows in table.groupby(["experiment", "source"]):
         skip = "pilot" if source == "pilot" and not pilots else None
-        reasons = {who: skip or listed.reason(who, experiment) for who in sorted(set(rows.participant))}
+        reasons = {
+            who: skip or listed.reason(who, experiment) for who in sorted(set(rows.participant))
+        }
         left_out = [(who, EVERYTHING, reason) for who, reason in reasons.items() if reason]
         kept = rows[rows.participant.map(reasons).isna()]
         if is_rlwm:
@@ -157,7 +175,9 @@ def _from_study(path: Path, listed: ExclusionList, pilots: bool) -> Iterator[Dat
     versions: dict[tuple[str, str], dict[str, list[Recording]]] = defaultdict(dict)
     for recording in everyone:
         setup = recording.plan.setup
-        versions[setup.experiment, recording.plan.source].setdefault(setup.version, []).append(recording)
+        versions[setup.experiment, recording.plan.source].setdefault(setup.version, []).append(
+            recording
+        )
     for (experiment, source), by_version in versions.items():
         for version, recordings in by_version.items():
             several = len(by_version) > 1
@@ -176,7 +196,9 @@ def _from_sessions(
     used, tables, warnings = [], [], []
     for recording in recordings:
         reason = _unusable(recording, listed, pilots)
-        phases = {} if reason else {p: n for p, n in recording.plan.n_trials.items() if p != "nback"}
+        phases = (
+            {} if reason else {p: n for p, n in recording.plan.n_trials.items() if p != "nback"}
+        )
         own = []
         for phase, n_planned in phases.items():
             table = recording.table(phase).assign(experiment=name, source=source)
@@ -192,7 +214,9 @@ def _from_sessions(
         used.append(recording)
         tables += own
         if changed := recording.changed_files():
-            warnings.append(f"Changed since recording, and analysed as it is now: {', '.join(changed)}.")
+            warnings.append(
+                f"Changed since recording, and analysed as it is now: {', '.join(changed)}."
+            )
     if len({id_key(recording.participant) for recording in used}) < len(used):
         raise InputError(f"Two folders of {name} have one ID, apart from letter case or zeros.")
 
@@ -203,7 +227,8 @@ def _from_sessions(
         trials, more = select_rlwm(in_order(pd.concat(tables)), protocol.exclude_below)
     groups = tuple(protocol.groups) if isinstance(protocol, SummationProtocol) else ()
     trials = trials.reset_index(drop=True)
-    return Dataset(name, source, setup.paradigm, trials, left_out + more, groups, warnings, used)
+    by_id = {recording.participant: recording for recording in used}
+    return Dataset(name, source, setup.paradigm, trials, left_out + more, groups, warnings, by_id)
 
 
 def _unusable(recording: Recording, listed: ExclusionList, pilots: bool) -> str | None:
@@ -234,7 +259,9 @@ def _pooled(datasets: list[Dataset]) -> list[Dataset]:
     for (paradigm, source), parts in alike.items():
         name = " + ".join(part.experiment for part in parts)
         tables = [
-            part.trials.assign(experiment=name, participant=part.experiment + "/" + part.trials.participant)
+            part.trials.assign(
+                experiment=name, participant=part.experiment + "/" + part.trials.participant
+            )
             for part in parts
             if len(part.trials)
         ]
@@ -246,7 +273,7 @@ def _pooled(datasets: list[Dataset]) -> list[Dataset]:
             [(f"{p.experiment}/{who}", *rest) for p in parts for who, *rest in p.left_out],
             tuple(dict.fromkeys(group for part in parts for group in part.groups)),
             list(dict.fromkeys(warning for part in parts for warning in part.warnings)),
-            [recording for part in parts for recording in part.recordings],
+            {f"{p.experiment}/{who}": r for p in parts for who, r in p.recordings.items()},
         )
         pooled.append(joined if len(parts) > 1 else parts[0])
     return pooled

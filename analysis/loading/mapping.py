@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 import pandas as pd
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from conditions.columns import RLWM, SUMMATION
 from conditions.protocol import Group, Name
@@ -17,14 +17,14 @@ NAMES = list(dict.fromkeys(column.name for column in RLWM + SUMMATION))
 class Mapping(Settings):
     """The contents of a ``--mapping`` file. The keys of each part are cuelab's column names."""
 
-    columns: dict[str, str] = {}
-    constants: dict[str, str] = {}
-    values: dict[str, dict[str, str]] = {}
+    columns: dict[str, str] = Field(default_factory=dict)
+    constants: dict[str, str] = Field(default_factory=dict)
+    values: dict[str, dict[str, str]] = Field(default_factory=dict)
     misses: tuple[str, ...] = ()
     """Codes for no response, in the action or rating column."""
     rt_unit: Literal["s", "ms"] = "s"
     scale_max: float = 35
-    groups: dict[Name, Group] = {}
+    groups: dict[Name, Group] = Field(default_factory=dict)
     """Exclusion limits, where they are not the paper's."""
 
     @model_validator(mode="after")

@@ -80,6 +80,8 @@ def one_dataset(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _without(trials: pd.DataFrame, faults: Mapping[str, str | None]) -> tuple[pd.DataFrame, LeftOut]:
+def _without(
+    trials: pd.DataFrame, faults: Mapping[str, str | None]
+) -> tuple[pd.DataFrame, LeftOut]:
     left_out = [(person, EVERYTHING, fault) for person, fault in faults.items() if fault]
     return trials[~trials.participant.isin([row[0] for row in left_out])], left_out

@@ -26,7 +26,10 @@ def checked_rlwm(path: Path, trials: pd.DataFrame) -> pd.DataFrame:
     actions = f"but actions run from 1 to {N_ACTIONS}; other key or miss codes need a --mapping"
     for faulty, cause in [
         (answered & ~trials.action.between(1, N_ACTIONS), "action is {action}, " + actions),
-        (~trials.correct_action.between(1, N_ACTIONS), "correct_action is {correct_action}, " + actions),
+        (
+            ~trials.correct_action.between(1, N_ACTIONS),
+            "correct_action is {correct_action}, " + actions,
+        ),
         (
             ~trials.set_size.between(1, MAX_SET_SIZE),
             f"set_size is {{set_size}}, outside the limit of 1 to {MAX_SET_SIZE}",

@@ -23,6 +23,8 @@ class Table:
     frame: pd.DataFrame
     folded: bool = False
     """Whether the page hides it until asked, as suits one row per participant."""
+    file_only: tuple[str, ...] = ()
+    """Columns that would crowd the page."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from .likelihood import log_likelihood as log_likelihood
 from .models import MODELS as MODELS
 from .models import Model as Model
 from .nback import nback_scores as nback_scores
-from .power import power as power
 from .recovery import model_recovery as model_recovery
 from .recovery import parameter_recovery as parameter_recovery
 from .recovery import recover as recover
@@ -22,4 +21,5 @@ from .regression import regression_weights as regression_weights
 from .retention import against_chance as against_chance
 from .retention import learning_test_correlation as learning_test_correlation
 from .retention import tortoise_and_hare as tortoise_and_hare
+from .sample_size import power as power
 from .simulation import simulate_trials as simulate_trials

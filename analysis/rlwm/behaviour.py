@@ -38,7 +38,10 @@ def cell_means(trials: pd.DataFrame, phase: str = "learning") -> pd.DataFrame:
     rows = one_dataset(trials[trials.phase == phase])
     cells = rows.assign(missed=rows.action.isna()).groupby(["participant", *CELL])
     return cells.agg(
-        n_trials=("missed", "size"), misses=("missed", "sum"), accuracy=("correct", "mean"), rt=("rt", "mean")
+        n_trials=("missed", "size"),
+        misses=("missed", "sum"),
+        accuracy=("correct", "mean"),
+        rt=("rt", "mean"),
     ).reset_index()
 
 

@@ -21,7 +21,9 @@ def by_person(fits: pd.DataFrame, measure: str) -> pd.DataFrame:
     fits = with_criteria(_labelled(one_dataset(fits)))
     if (fits.groupby("participant").n_trials.nunique() > 1).any():
         raise InputError("These fits scored different trials, so their likelihoods do not compare.")
-    return fits.pivot(index="participant", columns="model", values=measure)[fits.model.unique()].dropna()
+    return fits.pivot(index="participant", columns="model", values=measure)[
+        fits.model.unique()
+    ].dropna()
 
 
 def compare_models(fits: pd.DataFrame) -> pd.DataFrame:
@@ -36,12 +38,22 @@ def compare_models(fits: pd.DataFrame) -> pd.DataFrame:
     if aicc.shape[1] < 2 or aicc.empty:
         raise InputError("A comparison needs at least two models fitted to the same people.")
     reference = REFERENCE if REFERENCE in aicc else aicc.sum().idxmin()
-    table = pd.DataFrame({"n": len(aicc), "n_params": by_person(fits, "n_params").max().astype(int)})
-    table = table.assign(**{measure: score.sum() for measure, score in scores.items()}, reference=reference)
+    table = pd.DataFrame(
+        {"n": len(aicc), "n_params": by_person(fits, "n_params").max().astype(int)}
+    )
+    table = table.assign(
+        **{measure: score.sum() for measure, score in scores.items()}, reference=reference
+    )
     for measure, sign in (("loglik", -1), ("aicc", 1)):
         worse = sign * scores[measure].sub(scores[measure][reference], axis=0) + 0.0
         low, high = np.array([median_interval(worse[model].to_numpy()) for model in worse]).T
-        parts = {"sum": worse.sum(), "mean": worse.mean(), "median": worse.median(), "low": low, "high": high}
+        parts = {
+            "sum": worse.sum(),
+            "mean": worse.mean(),
+            "median": worse.median(),
+            "low": low,
+            "high": high,
+        }
         table = table.assign(**{f"d_{measure}_{name}": part for name, part in parts.items()})
     selection = select_models(-aicc.to_numpy() / 2)
     return table.assign(
@@ -67,7 +79,10 @@ def parameter_tests(fits: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for model, own in _labelled(one_dataset(fits)).groupby("model", sort=False):
         for first, second in combinations(sorted(parameter_columns(own)), 2):
-            (stem, condition), (other, other_condition) = split_condition(first), split_condition(second)
+            (stem, condition), (other, other_condition) = (
+                split_condition(first),
+                split_condition(second),
+            )
             if stem != other or not (condition and other_condition):
                 continue
             differences = (own[first] - own[second]).dropna()
@@ -75,7 +90,9 @@ def parameter_tests(fits: pd.DataFrame) -> pd.DataFrame:
             row |= {"n": len(differences), "median": differences.median(), "note": ""}
             if differences.any():
                 # SciPy's z is signed for a one-sided test, and its p is exact in small samples.
-                z = stats.wilcoxon(differences, alternative="greater", method="asymptotic").zstatistic
+                z = stats.wilcoxon(
+                    differences, alternative="greater", method="asymptotic"
+                ).zstatistic
                 rows.append(row | {"z": z, "p": stats.wilcoxon(differences).pvalue})
             else:
                 rows.append(row | {"note": "the values are equal for everyone"})
@@ -95,7 +112,9 @@ def compare_experiments(fits: pd.DataFrame) -> pd.DataFrame:
                 test = stats.ttest_ind_from_stats(
                     a.mean(), a.std(), len(a), b.mean(), b.std(), len(b), equal_var=False
                 )
-                df = (a.sem() ** 2 + b.sem() ** 2) ** 2 / sum(x.sem() ** 4 / (len(x) - 1) for x in (a, b))
+                df = (a.sem() ** 2 + b.sem() ** 2) ** 2 / sum(
+                    x.sem() ** 4 / (len(x) - 1) for x in (a, b)
+                )
                 row |= {"t": test.statistic, "df": df, "p": test.pvalue, "note": ""}
             rows.append(row)
     columns = ["model", "parameter", "contrast", "mean", "t", "df", "p", "note"]
@@ -107,7 +126,9 @@ def _labelled(fits: pd.DataFrame) -> pd.DataFrame:
     for switch in ("interaction", "test_phase"):
         if switch in fits:
             both = fits.groupby("model")[switch].transform("nunique") > 1
-            fits = fits.assign(model=fits.model.mask(both & fits[switch], fits.model + "+" + switch))
+            fits = fits.assign(
+                model=fits.model.mask(both & fits[switch], fits.model + "+" + switch)
+            )
     if fits.duplicated([c for c in ("experiment", "participant", "model") if c in fits]).any():
         raise InputError("A participant has two fits of one model.")
     return fits

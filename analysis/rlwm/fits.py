@@ -77,7 +77,9 @@ def fit(
         problems = {person: Problem.of(choices, model) for person, choices in people.items()}
         faults = {person: _fault(model, problem) for person, problem in problems.items()}
         if models and all(faults.values()):
-            raise InputError(f"These data cannot identify {model.name}: {next(iter(faults.values()))}.")
+            raise InputError(
+                f"These data cannot identify {model.name}: {next(iter(faults.values()))}."
+            )
         for person in (person for person, fault in faults.items() if not fault):
             switches = {"test_phase": model.test_phase, "interaction": model.interaction}
             rows.append({**labels, "participant": person, "model": model.name, **switches})
@@ -85,7 +87,9 @@ def fit(
     if not tasks:
         raise InputError("These data have too few answered trials to identify any model.")
     results = run_tasks(fit_problem, tasks, workers, "Fitting")
-    fits = with_criteria(pd.DataFrame([row | result for row, result in zip(rows, results, strict=True)]))
+    fits = with_criteria(
+        pd.DataFrame([row | result for row, result in zip(rows, results, strict=True)])
+    )
     return fits[[name for name in SUMMARY if name in fits] + sorted(parameter_columns(fits))]
 
 
@@ -118,16 +122,22 @@ def predictive_check(
     trials = in_order(trials)
     declared = {model.name: model for model in resolve(models)}
     people, rng, tables = choices_by_person(trials), np.random.default_rng(seed), []
-    for (name, test_phase, interaction), own in fits.groupby(["model", "test_phase", "interaction"], sort=False):
+    for (name, test_phase, interaction), own in fits.groupby(
+        ["model", "test_phase", "interaction"], sort=False
+    ):
         model = get_model(declared.get(name, name), test_phase=test_phase, interaction=interaction)
         fitted = {values["participant"]: values for values in own.to_dict("records")}
         chances = []
         for person in (person for person in people if person in fitted):
             problem = Problem.of(people[person], model)
             actions = problem.simulate(fitted[person], runs, rng)
-            chances.append((actions == problem.choices.trials[:, kernel.CORRECT_ACTION]).mean(axis=0))
+            chances.append(
+                (actions == problem.choices.trials[:, kernel.CORRECT_ACTION]).mean(axis=0)
+            )
         rows = trials[trials.participant.isin(fitted) & (test_phase | (trials.phase == "learning"))]
-        predicted = rows.assign(correct=np.where(rows.action.isna(), np.nan, np.concatenate(chances)))
+        predicted = rows.assign(
+            correct=np.where(rows.action.isna(), np.nan, np.concatenate(chances))
+        )
         table = _accuracy(rows, "observed").join(_accuracy(predicted, "predicted"))
         tables.append(table.reset_index().assign(model=name))
     table = pd.concat(tables, ignore_index=True)
@@ -163,7 +173,11 @@ def _accuracy(trials: pd.DataFrame, name: str) -> pd.DataFrame:
     curves = learning_curves(trials).assign(phase="learning")
     curves = curves.rename(columns={"accuracy_mean": name, "accuracy_sem": f"{name}_sem"})
     if (trials.phase == "test").any():
-        test = cell_means(trials, "test").groupby(CELL).accuracy.agg(**{name: "mean", f"{name}_sem": "sem"})
+        test = (
+            cell_means(trials, "test")
+            .groupby(CELL)
+            .accuracy.agg(**{name: "mean", f"{name}_sem": "sem"})
+        )
         curves = pd.concat([curves, test.reset_index().assign(phase="test")])
     return curves.set_index(["phase", *CELL, "iteration"])[[name, f"{name}_sem"]]
 
@@ -185,7 +199,9 @@ def _fault(model: Model, problem: Problem) -> str | None:
             return f"its {slot} differs between conditions, and the data have none to compare"
     objective = problem.objective()
     slopes = [objective(start)[1] for start in informed_starts(parameters.values(), 3, 0)]
-    if inert := [name for name, used in zip(parameters, np.any(slopes, axis=0), strict=True) if not used]:
+    if inert := [
+        name for name, used in zip(parameters, np.any(slopes, axis=0), strict=True) if not used
+    ]:
         return f"{', '.join(inert)} would have no effect on the likelihood"
     return None
 

@@ -35,8 +35,12 @@ class Choices:
         if (block < 0).any():
             raise InputError("Some test trials come from a block that has no learning trials.")
         action = trials.action.astype(float).fillna(kernel.MISS + 1)
-        counted = [column.to_numpy(int) - 1 for column in (trials.stimulus, action, trials.correct_action)]
-        array = np.column_stack([block, *counted, (trials.phase == "test").to_numpy()]).astype(np.int64)
+        counted = [
+            column.to_numpy(int) - 1 for column in (trials.stimulus, action, trials.correct_action)
+        ]
+        array = np.column_stack([block, *counted, (trials.phase == "test").to_numpy()]).astype(
+            np.int64
+        )
         set_sizes = blocks.set_size.to_numpy(int)
         # The kernel does not check its indices, and a DataFrame need not have come from our loader.
         limits = np.column_stack([set_sizes[block], np.full((len(block), 2), kernel.N_ACTIONS)])
@@ -114,7 +118,9 @@ class Problem:
         arrays = (search, choices.trials, choices.set_sizes, layout.fixed, layout.index)
         return partial(_objective, arrays)
 
-    def simulate(self, values: Mapping[str, Any], runs: int, rng: np.random.Generator) -> np.ndarray:
+    def simulate(
+        self, values: Mapping[str, Any], runs: int, rng: np.random.Generator
+    ) -> np.ndarray:
         """Return the actions of whole new runs on the same trials, from 0, a row per run."""
         trials = self.choices.trials
         draws = rng.random((runs, len(trials)))
@@ -129,7 +135,11 @@ class Problem:
             own = conditions == condition
             used = np.unique(self.layout.index[own])
             used = used[used >= 0]
-            index = np.where(own[:, None] & (self.layout.index >= 0), np.searchsorted(used, self.layout.index), -1)
+            index = np.where(
+                own[:, None] & (self.layout.index >= 0),
+                np.searchsorted(used, self.layout.index),
+                -1,
+            )
             named = list(self.layout.parameters.items())
             layout = Layout(dict(named[k] for k in used), self.layout.fixed, index)
             parts.append(Problem(Choices(trials[own[trials[:, kernel.BLOCK]]], cells), layout))
@@ -176,5 +186,7 @@ def log_likelihood(
     known = Layout.of(model, [(c, n) for c in CONDITIONS for n in sizes]).parameters
     for name in params:
         if name not in known:
-            raise unknown(f"parameter of {model.name}:", name, Layout.of(model, choices.cells).parameters)
+            raise unknown(
+                f"parameter of {model.name}:", name, Layout.of(model, choices.cells).parameters
+            )
     return Problem.of(choices, model).log_likelihood(params)

@@ -48,7 +48,11 @@ class Model:
     def fill(self, slot: str, condition: str, set_size: int) -> float | str:
         fill = self.fills[slot]
         value = fill(condition, set_size) if callable(fill) else fill
-        return value.format(condition=condition, set_size=set_size) if isinstance(value, str) else value
+        return (
+            value.format(condition=condition, set_size=set_size)
+            if isinstance(value, str)
+            else value
+        )
 
     @property
     def test_phase(self) -> bool:
@@ -116,7 +120,15 @@ OPTIONS: dict[str, Mapping[str, Fill]] = {
     "wm_reward_only": {"wm_on_error": 0},
     **{
         f"{slot}_by_condition": _by_condition(slot)
-        for slot in ("interaction", "alpha", "alpha_neg", "decay", "omega", "perseveration", "epsilon")
+        for slot in (
+            "interaction",
+            "alpha",
+            "alpha_neg",
+            "decay",
+            "omega",
+            "perseveration",
+            "epsilon",
+        )
     },
 }
 """What may follow a model's name after a plus sign."""
@@ -134,7 +146,9 @@ def get_model(model: str | Model, *, test_phase: bool = False, interaction: bool
                 raise unknown("model option", option, OPTIONS)
             model = model.vary(model.name, **OPTIONS[option])
     if len({model.fill("tau", c, n) for c in CONDITIONS for n in (2, 6)}) > 1:
-        raise InputError(f"{model.name}: tau cannot differ by block, as the trace runs on into the test.")
+        raise InputError(
+            f"{model.name}: tau cannot differ by block, as the trace runs on into the test."
+        )
     if isinstance(model.fill("wm_on_error", "standard", 6), str):
         raise InputError(f"{model.name}: wm_on_error is a switch, so it must be 0 or 1.")
     if interaction and not model.interaction:

@@ -27,7 +27,11 @@ _UNPUBLISHED = {
 
 
 def draw_people(
-    model: Model, cells: Sequence[Cell], n: int, rng: np.random.Generator, fits: pd.DataFrame | None = None
+    model: Model,
+    cells: Sequence[Cell],
+    n: int,
+    rng: np.random.Generator,
+    fits: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """Return a row of parameters for each of ``n`` people.
 
@@ -45,7 +49,9 @@ def draw_people(
         percentiles = _percentiles(model.name.partition("+")[0], name)
         low, middle, high = np.log(percentiles) if bounds.log_starts else percentiles
         values = middle + z * np.where(z < 0, middle - low, high - middle)
-        people[name] = np.clip(np.exp(values) if bounds.log_starts else values, bounds.low, bounds.high)
+        people[name] = np.clip(
+            np.exp(values) if bounds.log_starts else values, bounds.low, bounds.high
+        )
     return pd.DataFrame(people)
 
 
@@ -63,8 +69,12 @@ def read_fits(path: Path | str | None, model: Model, cells: Sequence[Cell]) -> p
     named = table.model.str.lower().isin([model.name, model.name.removesuffix("+interaction")])
     rows = table[named & ((table.interaction == 1) == model.interaction)]
     if rows.empty:
-        held = table.model + np.where((table.interaction == 1) & ~table.model.str.contains("interaction"), "+interaction", "")
-        raise InputError(f"{path} has no fits of {model.name}. Choose a model from: {', '.join(held.unique())}.")
+        held = table.model + np.where(
+            (table.interaction == 1) & ~table.model.str.contains("interaction"), "+interaction", ""
+        )
+        raise InputError(
+            f"{path} has no fits of {model.name}. Choose a model from: {', '.join(held.unique())}."
+        )
     # People may have been fitted both with and without the test phase. Take the larger set.
     rows = max((part for _, part in rows.groupby(rows.test_phase == 1)), key=len)
     rows = rows.fillna({"beta_test": UNFITTED_BETA_TEST})

@@ -47,7 +47,14 @@ def recover(
         simulated.append(trials.assign(participant=f"{name}/" + trials.participant))
         truth = truth.set_index(f"{name}/" + truth.pop("participant")).add_prefix("true_")
         truths.append(truth.reset_index().assign(model=name))
-    found = fit(pd.concat(simulated), chosen, starts=starts, test_phase=test_phase, seed=seed, workers=workers)
+    found = fit(
+        pd.concat(simulated),
+        chosen,
+        starts=starts,
+        test_phase=test_phase,
+        seed=seed,
+        workers=workers,
+    )
     found.insert(2, "generating", found.participant.str.rpartition("/")[0])
     return found.merge(pd.concat(truths), how="left", on=["participant", "model"])
 
@@ -55,9 +62,15 @@ def recover(
 def true_and_fitted(recovered: pd.DataFrame) -> pd.DataFrame:
     """Return a row per person and parameter of the model that generated them."""
     parts = []
-    for model, own in recovered[recovered.model == recovered.generating].groupby("model", sort=False):
+    for model, own in recovered[recovered.model == recovered.generating].groupby(
+        "model", sort=False
+    ):
         for name in (name for name in parameter_columns(own) if f"true_{name}" in own):
-            pairs = {"participant": own.participant, "true": own[f"true_{name}"], "fitted": own[name]}
+            pairs = {
+                "participant": own.participant,
+                "true": own[f"true_{name}"],
+                "fitted": own[name],
+            }
             parts.append(pd.DataFrame({"model": model, "parameter": name, **pairs}))
     return pd.concat(parts, ignore_index=True)
 
@@ -65,11 +78,26 @@ def true_and_fitted(recovered: pd.DataFrame) -> pd.DataFrame:
 def parameter_recovery(recovered: pd.DataFrame) -> pd.DataFrame:
     """Return each parameter's Pearson ``r`` and Spearman ``rho`` with the truth, and its bias."""
     rows = []
-    for (model, parameter), own in true_and_fitted(recovered).groupby(["model", "parameter"], sort=False):
+    for (model, parameter), own in true_and_fitted(recovered).groupby(
+        ["model", "parameter"], sort=False
+    ):
         error, pair = own.fitted - own.true, own[["true", "fitted"]]
         r, rho = (pair.corr(method).iloc[0, 1] for method in ("pearson", "spearman"))
-        rows.append((model, parameter, len(own), r, rho, error.mean(), error.median(), np.sqrt((error**2).mean())))
-    table = pd.DataFrame(rows, columns=["model", "parameter", "n", "r", "rho", "bias", "median_bias", "rmse"])
+        rows.append(
+            (
+                model,
+                parameter,
+                len(own),
+                r,
+                rho,
+                error.mean(),
+                error.median(),
+                np.sqrt((error**2).mean()),
+            )
+        )
+    table = pd.DataFrame(
+        rows, columns=["model", "parameter", "n", "r", "rho", "bias", "median_bias", "rmse"]
+    )
     return table.assign(poor=~(table.rho >= POOR))
 
 

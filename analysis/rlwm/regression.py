@@ -17,7 +17,9 @@ def regression_trials(trials: pd.DataFrame) -> pd.DataFrame:
     """
     rows = learning_trials(trials).dropna(subset="correct")
     stimulus = rows.groupby(STIMULUS).ngroup()
-    last_correct = rows.trial.where(rows.correct == 1).groupby(stimulus).shift().groupby(stimulus).ffill()
+    last_correct = (
+        rows.trial.where(rows.correct == 1).groupby(stimulus).shift().groupby(stimulus).ffill()
+    )
     rows = rows.assign(
         delay=-1 / (rows.trial - last_correct),
         earlier_correct=rows.correct.groupby(stimulus).cumsum() - rows.correct,
@@ -32,7 +34,9 @@ def regression_weights(trials: pd.DataFrame) -> pd.DataFrame:
     no weight, and someone who made no error, or only errors, has none at all.
     """
     rows = []
-    for (participant, condition), own in regression_trials(trials).groupby(["participant", "condition"]):
+    for (participant, condition), own in regression_trials(trials).groupby(
+        ["participant", "condition"]
+    ):
         values, outcome = own[PREDICTORS].to_numpy(float), own.correct.to_numpy(float)
         varying = np.ptp(values, axis=0) > 0
         row = {"participant": participant, "condition": condition, "n_trials": len(own), "note": ""}
@@ -47,7 +51,9 @@ def regression_weights(trials: pd.DataFrame) -> pd.DataFrame:
                 names = ["intercept", *np.array(PREDICTORS)[varying]]
                 row |= dict(zip(names, firth_regression(z, outcome), strict=True))
         rows.append(row)
-    return pd.DataFrame(rows, columns=["participant", "condition", "n_trials", "intercept", *PREDICTORS, "note"])
+    return pd.DataFrame(
+        rows, columns=["participant", "condition", "n_trials", "intercept", *PREDICTORS, "note"]
+    )
 
 
 def regression_tests(weights: pd.DataFrame) -> pd.DataFrame:

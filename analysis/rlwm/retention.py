@@ -32,7 +32,10 @@ def phase_accuracy(trials: pd.DataFrame, by: tuple[str, ...] = ()) -> pd.DataFra
 def learning_test_correlation(trials: pd.DataFrame) -> pd.DataFrame:
     """Correlate accuracy in learning with accuracy at test, over people."""
     people = phase_accuracy(trials)
-    row: dict[str, Any] = {"n": len(people), "note": "too few people, or no differences between them"}
+    row: dict[str, Any] = {
+        "n": len(people),
+        "note": "too few people, or no differences between them",
+    }
     if len(people) > 2 and np.ptp(people, axis=0).min() > 0:
         r, p = stats.pearsonr(people.learning, people.test)
         row |= {"r": r, "df": len(people) - 2, "p": p, "note": ""}

@@ -58,7 +58,9 @@ class Population:
     fits: pd.DataFrame | None
 
     @classmethod
-    def of(cls, materials: Materials, model: str | Model | None, fits: Path | str | None) -> "Population":
+    def of(
+        cls, materials: Materials, model: str | Model | None, fits: Path | str | None
+    ) -> "Population":
         protocol = rlwm_protocol(materials)
         learning = protocol.learning
         cells: list[Cell] = [(condition, set_size) for set_size, condition in learning.cells]
@@ -94,7 +96,9 @@ def planned_trials(plans: Sequence[Plan]) -> pd.DataFrame:
     """Return the learning and test trials of plans, in order, with every answer correct."""
     rows = []
     for plan in plans:
-        shown = [("learning", b.number, t, s) for b in plan.blocks for t, s in enumerate(b.order, 1)]
+        shown = [
+            ("learning", b.number, t, s) for b in plan.blocks for t, s in enumerate(b.order, 1)
+        ]
         shown += [("test", b, t, s) for t, (b, s) in enumerate(plan.retention, 1)]
         for phase, number, trial, stimulus in shown:
             block = plan.blocks[number - 1]
@@ -111,18 +115,26 @@ def first_plans(materials: Materials, n: int) -> pd.DataFrame:
     """Return the `planned_trials` of a study's first ``n`` slots."""
     rlwm_protocol(materials)
     ids = enumerate(simulated_ids(n), 1)
-    return planned_trials([make_plan(materials, who, slot, source="simulated") for slot, who in ids])
+    return planned_trials(
+        [make_plan(materials, who, slot, source="simulated") for slot, who in ids]
+    )
 
 
 def play(
-    planned: pd.DataFrame, model: Model, people: pd.DataFrame, rng: np.random.Generator, effect: float = 1
+    planned: pd.DataFrame,
+    model: Model,
+    people: pd.DataFrame,
+    rng: np.random.Generator,
+    effect: float = 1,
 ) -> pd.DataFrame:
     """Have each row of ``people`` play one participant's trials.
 
     ``effect`` scales how far each block's parameters lie from those of the first condition.
     """
     actions, baseline = [], planned.condition.min()
-    for (_, rows), values in zip(planned.groupby("participant", sort=False), people.to_dict("records"), strict=True):
+    for (_, rows), values in zip(
+        planned.groupby("participant", sort=False), people.to_dict("records"), strict=True
+    ):
         choices = Choices.of(rows)
         slots = Layout.of(model, choices.cells).slots(values)
         if effect != 1:
@@ -150,7 +162,9 @@ def simulate_trials(
     those from; ``study`` is a study folder whose protocol replaces the shipped one.
     """
     materials = load_materials(Study.or_shipped(study), experiment)
-    return simulate_on(first_plans(materials, participants), Population.of(materials, model, fits), seed)
+    return simulate_on(
+        first_plans(materials, participants), Population.of(materials, model, fits), seed
+    )
 
 
 def simulate_on(

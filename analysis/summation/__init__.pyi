@@ -6,6 +6,6 @@ from .behaviour import mixtures as mixtures
 from .behaviour import paired_tests as paired_tests
 from .behaviour import person_means as person_means
 from .behaviour import training_curves as training_curves
-from .power import power as power
 from .prediction import predict as predict
 from .presets import check_claims as check_claims
+from .sample_size import power as power

@@ -65,10 +65,14 @@ class Subsampling(Model):
 
 
 class _Samplers:
-    def __init__(self, model: Subsampling, compounds: Sequence[str], runs: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self, model: Subsampling, compounds: Sequence[str], runs: int, rng: np.random.Generator
+    ) -> None:
         parts = [set(elements(compound, model.unique_cues)) for compound in compounds]
         names = sorted(set().union(*parts))
-        self._absent = np.array([[0 if name in own else -np.inf for name in names] for own in parts])
+        self._absent = np.array(
+            [[0 if name in own else -np.inf for name in names] for own in parts]
+        )
         self._salience = np.array([model.salience_of(name) for name in names])
         self._values = np.full((runs, len(names)), model.start_value)
         self._model, self._rng, self._runs = model, rng, np.arange(runs)
@@ -78,7 +82,9 @@ class _Samplers:
 
     def respond(self, compounds: np.ndarray) -> np.ndarray:
         # The largest of the pulls plus Gumbel noise is a draw from their softmax.
-        self._sampled = (self._pull(compounds) + self._rng.gumbel(size=self._values.shape)).argmax(axis=1)
+        self._sampled = (self._pull(compounds) + self._rng.gumbel(size=self._values.shape)).argmax(
+            axis=1
+        )
         return self._values[self._runs, self._sampled]
 
     def learn(self, outcomes: np.ndarray) -> None:
@@ -109,9 +115,14 @@ class ErrorCorrecting(Model):
 
 class _Correctors:
     def __init__(self, model: ErrorCorrecting, compounds: Sequence[str], runs: int) -> None:
-        self._spread = np.array([[model.generalisation(c, k) for k in compounds] for c in compounds])
+        self._spread = np.array(
+            [[model.generalisation(c, k) for k in compounds] for c in compounds]
+        )
         self._responses = np.zeros((runs, len(compounds)))
-        self._betas = model.beta, model.beta if model.beta_nonreinforced is None else model.beta_nonreinforced
+        self._betas = (
+            model.beta,
+            model.beta if model.beta_nonreinforced is None else model.beta_nonreinforced,
+        )
         self._runs = np.arange(runs)
 
     def expect(self, compounds: np.ndarray) -> np.ndarray:
@@ -145,7 +156,10 @@ class Pearce(ErrorCorrecting):
     """
 
     def generalisation(self, trained: str, other: str) -> float:
-        shared, *sizes = (sum(map(self.salience_of, sorted(cues))) for cues in (set(trained) & set(other), trained, other))
+        shared, *sizes = (
+            sum(map(self.salience_of, sorted(cues)))
+            for cues in (set(trained) & set(other), trained, other)
+        )
         return self.salience * shared**2 / math.prod(sizes) if shared else 0
 
 
@@ -211,7 +225,9 @@ class Arbitration(Model):
         return 1 - self.full_share <= rng.random(runs)
 
     def start(self, compounds: Sequence[str], runs: int, rng: np.random.Generator) -> Learners:
-        full, partial = (self.strategy(fully).start(compounds, runs, rng) for fully in (True, False))
+        full, partial = (
+            self.strategy(fully).start(compounds, runs, rng) for fully in (True, False)
+        )
         return _Mixture(self.samples_fully(runs, rng), full, partial)
 
 

@@ -85,7 +85,11 @@ def dunn_tests(means: pd.DataFrame) -> pd.DataFrame:
             row["note"] = _why_unranked(own)
             if not row["note"]:
                 z = (ranks[first] - ranks[second]) / math.sqrt(2 / len(own))
-                row |= {"rank_difference": ranks[first] - ranks[second], "z": z, "p": 2 * stats.norm.sf(abs(z))}
+                row |= {
+                    "rank_difference": ranks[first] - ranks[second],
+                    "z": z,
+                    "p": 2 * stats.norm.sf(abs(z)),
+                }
             rows.append(row)
     columns = ["group", "contrast", "n", "rank_difference", "z", "p", "note"]
     return with_bonferroni(pd.DataFrame(rows, columns=columns), "group")
@@ -98,9 +102,13 @@ def bimodality(means: pd.DataFrame) -> pd.DataFrame:
     ``p_rounded``, from `analysis.inference.bimodality.dip_tests`.
     """
     samples = [(EVERYONE, means.AB), *means.AB.groupby("group")]
-    rows = [{"group": group, **dip_tests(ratings.dropna().to_numpy())} for group, ratings in samples]
+    rows = [
+        {"group": group, **dip_tests(ratings.dropna().to_numpy())} for group, ratings in samples
+    ]
     table = pd.DataFrame(rows, columns=["group", "n", "dip", "p_hartigan", "p_rounded", "note"])
-    verdict = np.where(table.p_rounded < ALPHA, "more than one mode", "no evidence of a second mode")
+    verdict = np.where(
+        table.p_rounded < ALPHA, "more than one mode", "no evidence of a second mode"
+    )
     table.insert(5, "verdict", np.where(table.note == "", verdict, ""))
     return table
 
@@ -113,7 +121,9 @@ def mixtures(means: pd.DataFrame) -> pd.DataFrame:
 def training_curves(trials: pd.DataFrame) -> pd.DataFrame:
     """Return the mean rating at each presentation of each training compound, by group."""
     training = one_dataset(trials[trials.phase == "training"]).sort_values("trial")
-    training = training.assign(presentation=training.groupby(["participant", "compound"]).cumcount() + 1)
+    training = training.assign(
+        presentation=training.groupby(["participant", "compound"]).cumcount() + 1
+    )
     ratings = training.groupby(["group", "compound", "presentation"]).rating
     return ratings.agg(n="count", mean="mean", sem="sem").reset_index()
 

@@ -50,7 +50,11 @@ def get_model(text: str) -> Model:
         elif key in own and key not in _PER_CUE.values():
             change = {key: _number(key, value)}
         else:
-            examples = {"saliences": "salience_A", "replacements": "replacement_AX", "shades": "shade_A"}
+            examples = {
+                "saliences": "salience_A",
+                "replacements": "replacement_AX",
+                "shades": "shade_A",
+            }
             raise unknown(f"setting of {name}:", key, [examples.get(field, field) for field in own])
         model = replace(model, **change)
     return model

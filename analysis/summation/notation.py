@@ -55,7 +55,10 @@ def parse_design(text: str) -> Design:
         found = _TRIAL.match(text, place)
         assert found  # Every part of the pattern is optional.
         if not found["cues"]:
-            fail(found.end("count") if found["count"] else found.end() - len(found[0].lstrip()), "expected cues, such as AB")
+            fail(
+                found.end("count") if found["count"] else found.end() - len(found[0].lstrip()),
+                "expected cues, such as AB",
+            )
         cues, start = "".join(sorted(found["cues"].upper())), found.start("cues")
         if len(set(cues)) < len(cues) or len(cues) > MAX_CUES:
             fail(start, f"a compound is up to {MAX_CUES} different cues")
@@ -85,4 +88,8 @@ def parse_design(text: str) -> Design:
     design = Design(tuple(phases), tuple(dict.fromkeys(probes)))
     if len(design.compounds) > MAX_COMPOUNDS:
         fail(0, f"it has more than {MAX_COMPOUNDS} different compounds")
-    return design if probes else Design(design.phases, tuple((len(phases), c) for c in design.compounds))
+    return (
+        design
+        if probes
+        else Design(design.phases, tuple((len(phases), c) for c in design.compounds))
+    )

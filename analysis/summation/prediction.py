@@ -39,7 +39,9 @@ def predict(
     """
     parsed = parse_design(design)
     if not isinstance(models, Mapping):
-        models = {name: get_model(name) for name in ([models] if isinstance(models, str) else models)}
+        models = {
+            name: get_model(name) for name in ([models] if isinstance(models, str) else models)
+        }
     n_trials = sum(trial.count for phase in parsed.phases for trial in phase)
     if not 2 <= runs <= MAX_RUNS or runs * n_trials > MAX_RESPONSES:
         raise InputError(f"Use 2 to {MAX_RUNS:,} runs, and up to {MAX_RESPONSES:,} runs x trials.")
@@ -52,14 +54,18 @@ def predict(
     return pd.DataFrame(rows, columns=columns)
 
 
-def _run(design: Design, label: str, model: Model, runs: int, rng: np.random.Generator) -> list[tuple]:
+def _run(
+    design: Design, label: str, model: Model, runs: int, rng: np.random.Generator
+) -> list[tuple]:
     compounds = design.compounds
     learners = model.start(compounds, runs, rng)
     # The models work on outcomes from 0 to 1, which matters to subsampling's softmax.
     scale = max(1, *(trial.outcome for phase in design.phases for trial in phase))
     rows = []
 
-    def record(stage: str, phase: int, compound: str, presentation: float, responses: np.ndarray) -> None:
+    def record(
+        stage: str, phase: int, compound: str, presentation: float, responses: np.ndarray
+    ) -> None:
         if not (np.abs(responses) < 100).all():
             raise InputError(f"{label} overshoots without limit on this design. Lower its beta.")
         sem = scale * responses.std(ddof=1) / runs**0.5
@@ -81,5 +87,11 @@ def _run(design: Design, label: str, model: Model, runs: int, rng: np.random.Gen
             for presentation, responses in enumerate(own.T, 1):
                 record("training", number, compound, presentation, responses)
         for compound in (compound for after, compound in design.probes if after == number):
-            record("test", number, compound, np.nan, learners.expect(np.full(runs, compounds.index(compound))))
+            record(
+                "test",
+                number,
+                compound,
+                np.nan,
+                learners.expect(np.full(runs, compounds.index(compound))),
+            )
     return rows

@@ -1,11 +1,13 @@
 """Named designs from Pérez et al. (2022), and whether the paper's claims about them hold."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from analysis.summation.prediction import DEFAULT_MODELS, predict
+from conditions.errors import unknown
 from conditions.materials import load_materials
 from conditions.protocol import SummationProtocol
 from conditions.study import Study
@@ -52,17 +54,32 @@ FIGURES = {
 }
 CLAIMS = (
     Claim("fig7a", "No summation: AB is no higher than A or B", lambda a, b, ab: ab <= max(a, b)),
-    Claim("fig7b", "A is above B, and AB is nearer B", lambda a, b, ab: a > b and abs(ab - b) < abs(ab - a)),
-    Claim("fig7c", "B is above A, and AB is nearer B", lambda a, b, ab: b > a and abs(ab - b) < abs(ab - a)),
-    Claim("fig8", "ABC is higher after compound training", lambda single, compound: compound > single),
+    Claim(
+        "fig7b",
+        "A is above B, and AB is nearer B",
+        lambda a, b, ab: a > b and abs(ab - b) < abs(ab - a),
+    ),
+    Claim(
+        "fig7c",
+        "B is above A, and AB is nearer B",
+        lambda a, b, ab: b > a and abs(ab - b) < abs(ab - a),
+    ),
+    Claim(
+        "fig8", "ABC is higher after compound training", lambda single, compound: compound > single
+    ),
     Claim("fig9", "AB is lower than both A and B", lambda a, b, ab: ab < min(a, b)),
 )
 EXPERIMENTS = ("summation-exp1", "summation-exp2a", "summation-exp2b")
 PRESETS = (*FIGURES, "figures", *EXPERIMENTS, "rem-sweep", "grouping")
 
 
-def preset_panels(name: str, study: Study) -> list[Panel]:
-    """Return a preset's designs. Those of the experiments come from the study's design tables."""
+def panels_for(design: str, study: Study) -> list[Panel]:
+    """Return a preset's panels, or one for a typed design. Experiments use the study's tables."""
+    name = design.strip().lower()
+    if name not in PRESETS:
+        if re.fullmatch(r"[a-z][a-z0-9_-]{3,}[a-z0-9]|fig.*", name):
+            raise unknown("preset", design, PRESETS)
+        return [Panel("Design", design, DEFAULT_MODELS)]
     if name in EXPERIMENTS:
         return _groups(study, name, 1, lambda shades: [*DEFAULT_MODELS, "grouping" + shades])
     if name == "grouping":
@@ -73,27 +90,39 @@ def preset_panels(name: str, study: Study) -> list[Panel]:
     return [panel for figure in FIGURES if name in (figure, "figures") for panel in FIGURES[figure]]
 
 
-def check_claims(figures: Sequence[str] = tuple(FIGURES), *, runs: int = 80, seed: int = 0) -> pd.DataFrame:
+def check_claims(
+    figures: Sequence[str] = tuple(FIGURES), *, runs: int = 80, seed: int = 0
+) -> pd.DataFrame:
     """Say whether each of the paper's claims holds, under each reading of eta."""
     rows = []
     for claim in (claim for claim in CLAIMS if claim.figure in figures):
         table = pd.concat([panel.predict(runs, seed) for panel in FIGURES[claim.figure]])
         for reading, own in table[table.stage == "test"].groupby("model", sort=False):
-            responses = ", ".join(f"{c} {mean:.3f}" for c, mean in zip(own.compound, own["mean"], strict=True))
+            responses = ", ".join(
+                f"{c} {mean:.3f}" for c, mean in zip(own.compound, own["mean"], strict=True)
+            )
             eta = reading.rpartition("=")[2]
-            rows.append((claim.figure, claim.claim, eta, responses, claim.holds(*own["mean"].round(9))))
+            rows.append(
+                (claim.figure, claim.claim, eta, responses, claim.holds(*own["mean"].round(9)))
+            )
     return pd.DataFrame(rows, columns=["figure", "claim", "eta", "responses", "holds"])
 
 
-def _groups(study: Study, experiment: str, longer: int, models: Callable[[str], Sequence[str]]) -> list[Panel]:
+def _groups(
+    study: Study, experiment: str, longer: int, models: Callable[[str], Sequence[str]]
+) -> list[Panel]:
     """Write each group's table in our notation, with training ``longer`` times as long."""
     setup = load_materials(study, experiment).setup
     assert isinstance(setup.protocol, SummationProtocol)
     panels = []
     for name, group in setup.protocol.groups.items():
         rows = [row for row in setup.design if row.group == name]
-        training = [f"{r.repeats * longer}{r.compound}({r.outcome})" for r in rows if r.phase == "training"]
+        training = [
+            f"{r.repeats * longer}{r.compound}({r.outcome})" for r in rows if r.phase == "training"
+        ]
         probes = [f"{row.compound}?" for row in rows if row.phase == "test"]
         shades = "".join(f":shade_{cue}={shade}" for cue, shade in group.shades.items())
-        panels.append(Panel(f"Group {name}", f"{'/'.join(training)} | {'/'.join(probes)}", models(shades)))
+        panels.append(
+            Panel(f"Group {name}", f"{'/'.join(training)} | {'/'.join(probes)}", models(shades))
+        )
     return panels

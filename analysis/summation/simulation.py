@@ -47,7 +47,10 @@ def summation_protocol(setup: Setup) -> SummationProtocol:
 
 def full_shares(setup: Setup, given: Mapping[str, float] | None) -> dict[str, float]:
     """Return each group's share of full samplers."""
-    shares = {group: FULL_SHARES.get(group, USUAL_FULL_SHARE) for group in summation_protocol(setup).groups}
+    shares = {
+        group: FULL_SHARES.get(group, USUAL_FULL_SHARE)
+        for group in summation_protocol(setup).groups
+    }
     for group, share in (given or {}).items():
         if group not in shares:
             raise unknown("group", group, shares)
@@ -57,7 +60,11 @@ def full_shares(setup: Setup, given: Mapping[str, float] | None) -> dict[str, fl
 
 
 def make_learners(
-    setup: Setup, n: int, seed: int | tuple[int, ...], model: str | None, shares: Mapping[str, float] | None
+    setup: Setup,
+    n: int,
+    seed: int | tuple[int, ...],
+    model: str | None,
+    shares: Mapping[str, float] | None,
 ) -> tuple[list[Learner], pd.DataFrame]:
     """Return learners for the first ``n`` slots, and what each of them truly is."""
     name = model or "arbitration"
@@ -76,7 +83,9 @@ def make_learners(
             own = chosen.strategy(fully)
             row |= {"full_share": shares[group], "samples_fully": fully}
         elif isinstance(chosen, Grouping):
-            own = replace(chosen, shades={str(cue): shade for cue, shade in groups[group].shades.items()})
+            own = replace(
+                chosen, shades={str(cue): shade for cue, shade in groups[group].shades.items()}
+            )
         learners.append(Learner(own, setup, rng))
         truth.append(row | {k: v for k, v in vars(own).items() if isinstance(v, int | float)})
     return learners, pd.DataFrame(truth)

@@ -46,7 +46,9 @@ class PsychoPyDevice:
                 autoLog=False,
             )
         except Exception as error:
-            raise InputError(f"Cannot open a window ({error}). Check the graphics driver.") from error
+            raise InputError(
+                f"Cannot open a window ({error}). Check the graphics driver."
+            ) from error
         self._new_image = visual.ImageStim
         self._images: dict[Item, Any] = {}
         self._clicks: list[Click] = []
@@ -67,7 +69,9 @@ class PsychoPyDevice:
         }
         if width < MAX_WIDTH * self._height_px:
             self.close()
-            raise InputError("The screen is narrower than 5:4. Turn it on its side, or use --windowed.")
+            raise InputError(
+                "The screen is narrower than 5:4. Turn it on its side, or use --windowed."
+            )
         self._pixel_ratio = self.window.frameBufferSize[1] / self._height_px
 
     def prepare(self, items: Iterable[Item]) -> None:

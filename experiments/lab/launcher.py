@@ -90,7 +90,10 @@ def _confirm(request: Request) -> bool:
     plan = vetted_screens(request).plan
     who = f"{plan.participant} in {plan.setup.experiment}"
     if request.resume:
-        lines = [f"{who} is unfinished. Resume it?", "For anyone else, cancel and use their own ID."]
+        lines = [
+            f"{who} is unfinished. Resume it?",
+            "For anyone else, cancel and use their own ID.",
+        ]
     else:
         lines = [f"Start {'a PILOT: ' if plan.source == 'pilot' else ''}{who}?"]
         seat = find_seat(request.study.roster, plan.participant)

@@ -10,7 +10,7 @@ from conditions.errors import InputError
 from conditions.protocol import EXPERIMENTS, experiment_name
 from conditions.sessions import recordings
 from conditions.study import DEFAULTS, Study
-from conditions.tables import table_file
+from conditions.tables import table_file, write_table
 
 STUDY_FILE = """\
 # The seed decides every plan. Keep it the same on all PCs, and for the whole study.
@@ -59,6 +59,6 @@ def init_study(
     }
     for name, table in tables.items():
         if not table_file(study.root, name):
-            table.to_csv(study.root / f"{name}.csv", index=False, encoding="utf-8")
+            write_table(study.root / f"{name}.csv", table)
     settings = STUDY_FILE.format(seed=seed, experiments=", ".join(names))
     (study.root / "study.yaml").write_text(settings, encoding="utf-8")

@@ -25,7 +25,9 @@ def _rows(study: Study, materials: Materials) -> Rows:
     protocol, rows = materials.setup.protocol, Rows()
     if isinstance(protocol, SummationProtocol):
         for name, group in protocol.groups.items():
-            shown = dict.fromkeys(row.compound for row in materials.setup.design if row.group == name)
+            shown = dict.fromkeys(
+                row.compound for row in materials.setup.design if row.group == name
+            )
             for rotation in ROTATIONS:
                 rows[f"{name}\n{rotation}°"] = [
                     (cues, Compound(cues, group.shades_of(cues), rotation, 1)) for cues in shown

@@ -36,7 +36,9 @@ def study_status(study: Study) -> Status:
         except InputError as error:
             problems.append(str(error))
         if changed := recording.changed_files():
-            problems.append(f"{recording.participant}: changed since recording: {', '.join(changed)}.")
+            problems.append(
+                f"{recording.participant}: changed since recording: {', '.join(changed)}."
+            )
     sessions = pd.DataFrame(rows, columns=COLUMNS)
     real = sessions[sessions.source == "real"]
     begun = [name for name in study.settings.experiments if name in set(real.experiment)]
@@ -80,7 +82,10 @@ def _row(study: Study, recording: Recording) -> tuple[object, ...]:
 
 
 def _upcoming(study: Study, sessions: pd.DataFrame) -> list[tuple[str, str]]:
-    seen, filled = set(map(id_key, sessions.participant)), set(sessions.slot[sessions.state == "done"])
+    seen, filled = (
+        set(map(id_key, sessions.participant)),
+        set(sessions.slot[sessions.state == "done"]),
+    )
     waiting: dict[str, str] = {}
     for seat in study.roster:
         if id_key(seat.participant) not in seen and seat.slot not in set(sessions.slot):

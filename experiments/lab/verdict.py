@@ -14,7 +14,9 @@ def verdict(recording: Recording) -> list[str]:
     """Sum up a session in a few lines."""
     plan = recording.plan
     marker = "" if plan.source == "real" else f" ({plan.source.upper()})"
-    lines = [f"{recording.participant}, {plan.setup.experiment}{marker}: {_STATES[recording.state]}"]
+    lines = [
+        f"{recording.participant}, {plan.setup.experiment}{marker}: {_STATES[recording.state]}"
+    ]
     tables = {phase: recording.table(phase) for phase in plan.n_trials}
     for phase, table in tables.items():
         done = len(table.drop_duplicates(["block", "trial"])) if phase == "nback" else len(table)

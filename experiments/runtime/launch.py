@@ -68,7 +68,10 @@ def run(request: Request, open_device: Callable[[], Device], *, check: bool = Tr
                 changed=record.changed,
                 pc=platform.node() if plan.source != "simulated" else "virtual",
                 system=platform.platform(),
-                versions={"python": platform.python_version(), "cuelab": metadata.version("cuelab")},
+                versions={
+                    "python": platform.python_version(),
+                    "cuelab": metadata.version("cuelab"),
+                },
                 device=device.details,
                 refresh_hz=round(1 / device.frame_s, 2),
                 free_mb=free_mb,
@@ -114,7 +117,9 @@ def _new_plan(request: Request, participant: str) -> Plan:
         return make_plan(materials, participant, slot, source=request.source, group=group)
     if experiment not in study.settings.experiments:
         names = ", ".join(study.settings.experiments)
-        raise InputError(f"This study runs {names}. Add {experiment} to its study.yaml to run that.")
+        raise InputError(
+            f"This study runs {names}. Add {experiment} to its study.yaml to run that."
+        )
     if request.replaces is None:
         seat = seat_of(study.roster, participant)
         return make_plan(materials, seat.participant, seat.slot, group=group)
@@ -124,7 +129,9 @@ def _new_plan(request: Request, participant: str) -> Plan:
     own_seat = find_seat(study.roster, participant)
     if id_key(replaced) == id_key(participant) or (own_seat and own_seat.slot != slot):
         raise InputError(f"A replacement needs an ID of their own, such as {replaced}b.")
-    return make_plan(materials, participant, slot, group=group or inherited_group, replaces=replaced)
+    return make_plan(
+        materials, participant, slot, group=group or inherited_group, replaces=replaced
+    )
 
 
 def _vacated(study: Study, experiment: str, dropout: str) -> tuple[int, str | None]:

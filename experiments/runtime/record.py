@@ -98,7 +98,9 @@ class Record:
 
     def log(self, event: str, **details: object) -> None:
         time = datetime.now().astimezone().isoformat(timespec="seconds")
-        self._events.content += json.dumps({"event": event, "time": time, **details}).encode() + b"\n"
+        self._events.content += (
+            json.dumps({"event": event, "time": time, **details}).encode() + b"\n"
+        )
 
     def flush(self) -> None:
         """Save all that is unsaved. After an `OSError` it is safe to call again."""

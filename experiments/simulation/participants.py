@@ -41,7 +41,9 @@ class OutcomeLearner(Protocol):
 
 
 class RlwmParticipant:
-    def __init__(self, learner: KeyLearner, protocol: RlwmProtocol, texts: Texts, seed: int) -> None:
+    def __init__(
+        self, learner: KeyLearner, protocol: RlwmProtocol, texts: Texts, seed: int
+    ) -> None:
         self._learner, self._protocol, self._texts = learner, protocol, texts
         self._rng = Random(seed)
         self._pace = self._rng.lognormvariate(0, 0.12)
@@ -62,7 +64,9 @@ class RlwmParticipant:
             case "feedback":
                 said, (stimulus, action) = _words(items[0]), self._answer
                 in_time = said != self._texts.too_slow
-                self._learner.learn(stimulus, action if in_time else None, said == self._texts.correct)
+                self._learner.learn(
+                    stimulus, action if in_time else None, said == self._texts.correct
+                )
             case "letter":
                 return self._watch(_words(items[0]))
         return _move_on(scene)
@@ -75,21 +79,27 @@ class RlwmParticipant:
         self._blocks, self._set_size = self._blocks + 1, len(stimuli)
 
     def _read(self, page: str) -> None:
-        pattern = re.escape(fill(self._texts.nback_block, n="\0", key="\1", block="\1", blocks="\1"))
+        pattern = re.escape(
+            fill(self._texts.nback_block, n="\0", key="\1", block="\1", blocks="\1")
+        )
         if found := re.fullmatch(pattern.replace("\0", r"(\d)").replace("\1", ".+?"), page):
             self._n_back, self._letters = int(found[1]), []
 
     def _choose(self, item: Item) -> Inputs:
         block, stimulus = self._known[_look(item)]
         at_test = self._n_back > 0
-        action = self._learner.recall(block, stimulus) if at_test else self._learner.choose(stimulus)
+        action = (
+            self._learner.recall(block, stimulus) if at_test else self._learner.choose(stimulus)
+        )
         self._answer = (stimulus, action)
         median_s = 0.8 if at_test else 0.42 + 0.05 * self._set_size
         return self._press(self._protocol.learning.keys[action], median_s)
 
     def _watch(self, letter: str) -> Inputs:
         assert isinstance(self._protocol, RlwmExp2)
-        matches = self._letters[-self._n_back :][:1] == [letter] and len(self._letters) >= self._n_back
+        matches = (
+            self._letters[-self._n_back :][:1] == [letter] and len(self._letters) >= self._n_back
+        )
         self._letters.append(letter)
         chance = 0.93**self._n_back if matches else 0.03 * self._n_back
         return self._press(self._protocol.nback.key, 0.65) if self._rng.random() < chance else []

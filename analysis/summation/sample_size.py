@@ -45,18 +45,29 @@ def power(
     effect
         Multiplies those shares. At 0 nobody shows summation.
     """
-    materials, sizes = load_materials(Study.or_shipped(study), experiment), checked_sizes(sizes, effect)
-    shares = {group: effect * share for group, share in full_shares(materials.setup, full_share).items()}
+    materials, sizes = (
+        load_materials(Study.or_shipped(study), experiment),
+        checked_sizes(sizes, effect),
+    )
+    shares = {
+        group: effect * share for group, share in full_shares(materials.setup, full_share).items()
+    }
     scripts = []
     for slot, participant in enumerate(simulated_ids(sizes[-1]), 1):
         plan = make_plan(materials, participant, slot)
         trials = [(trial.compound, trial.outcome) for trial in plan.training + plan.ratings_test]
         scripts.append((participant, plan.group, trials))
-    return estimate_power(_summation_study, (materials.setup, scripts, shares), sizes, studies, seed, workers)
+    return estimate_power(
+        _summation_study, (materials.setup, scripts, shares), sizes, studies, seed, workers
+    )
 
 
 def _summation_study(
-    setup: Setup, scripts: list[Script], shares: dict[str, float], sizes: list[int], seed: tuple[int, ...]
+    setup: Setup,
+    scripts: list[Script],
+    shares: dict[str, float],
+    sizes: list[int],
+    seed: tuple[int, ...],
 ) -> list[Finding]:
     learners, _ = make_learners(setup, len(scripts), seed, None, shares)
     rows = []
@@ -87,5 +98,7 @@ def _summation_study(
         summands = behaviour.compared(everyone).columns[:2]
         effects += [f"AB - {summand} in {group}" for group in groups for summand in summands]
         effects += [f"Friedman in {group}" for group in groups]
-        findings += [(size, len(means), effect, bool(p.get(effect, 1) < ALPHA)) for effect in effects]
+        findings += [
+            (size, len(means), effect, bool(p.get(effect, 1) < ALPHA)) for effect in effects
+        ]
     return findings

@@ -56,7 +56,10 @@ def power(
     fit_models
         Also fit it and the paper's six to everyone, which takes nearly all of the time.
     """
-    materials, sizes = load_materials(Study.or_shipped(study), experiment), checked_sizes(sizes, effect)
+    materials, sizes = (
+        load_materials(Study.or_shipped(study), experiment),
+        checked_sizes(sizes, effect),
+    )
     population = Population.of(materials, model, fits)
     planned = first_plans(materials, sizes[-1])
     planned = planned[planned.phase == "learning"]
@@ -89,8 +92,12 @@ def _rlwm_study(
     protocol = rlwm_protocol(materials)
     if isinstance(protocol, RlwmExp1) and (stop := protocol.early_stop):
         for block in (block for block in stop.after_blocks if block < protocol.learning.n_blocks):
-            so_far = trials[trials.block <= block].groupby("participant").correct.agg(["sum", "count"])
-            stopped = [who for who, *score in so_far.itertuples() if accuracy_fault(*score, stop.below)]
+            so_far = (
+                trials[trials.block <= block].groupby("participant").correct.agg(["sum", "count"])
+            )
+            stopped = [
+                who for who, *score in so_far.itertuples() if accuracy_fault(*score, stop.below)
+            ]
             trials = trials[~trials.participant.isin(stopped)]
     trials, _ = select_rlwm(trials, protocol.exclude_below)
 
@@ -100,14 +107,18 @@ def _rlwm_study(
     if len(trials):
         cells.update(wide(cell_means(trials), "accuracy"))
         for person, choices in choices_by_person(trials).items() if models else ():
-            results = [fit_problem(Problem.of(choices, get_model(name)), starts, 0) for name in models]
+            results = [
+                fit_problem(Problem.of(choices, get_model(name)), starts, 0) for name in models
+            ]
             evidence.loc[person] = -with_criteria(pd.DataFrame(results)).aicc.to_numpy() / 2
 
     findings = []
     for size in sizes:
         kept = cells.loc[ids[:size]].dropna()
         tests = anova(kept, intervals=False)
-        findings += [(size, len(kept), test.effect, bool(test.p < ALPHA)) for test in tests.itertuples()]
+        findings += [
+            (size, len(kept), test.effect, bool(test.p < ALPHA)) for test in tests.itertuples()
+        ]
         if models:
             own = evidence.loc[kept.index].to_numpy()
             wins = len(own) > 0 and select_models(own).pxp.argmax() == 0

@@ -1,1 +1,0 @@
-"""The analyst's commands. Each imports its work when it runs, which keeps ``--help`` quick."""

@@ -1,0 +1,62 @@
+"""Results as sentences in APA style. A test that could not be run says why."""
+
+from typing import Any
+
+import pandas as pd
+
+from analysis.inference.tests import ALPHA
+from analysis.report.document import Content, Paragraph, Table
+
+
+def bounded(value: float, digits: int = 2) -> str:
+    """Write a number that cannot exceed 1, without its leading zero."""
+    return f"{value:.{digits}f}".replace("0.", ".", 1)
+
+
+def p_value(p: float) -> str:
+    if p < 0.001:
+        return "p < .001"
+    return "p > .999" if p > 0.999 else f"p = {bounded(p, 3)}"
+
+
+def significance(p: float) -> str:
+    return "was significant" if p < ALPHA else "was not significant"
+
+
+def f_sentence(subject: str, test: Any) -> str:
+    if test.note:
+        return f"{subject} could not be tested: {test.note}."
+    df = ", ".join(f"{round(value, 2):g}" for value in (test.df1_gg, test.df2_gg))
+    return (
+        f"{subject} {significance(test.p)}, F({df}) = {test.F:.2f}, {p_value(test.p)}, "
+        f"η²p = {bounded(test.partial_eta2)}, 90% CI [{bounded(test.eta2_low)}, {bounded(test.eta2_high)}]."
+    )
+
+
+def t_sentence(subject: str, test: Any, extra: str = "") -> str:
+    if test.note:
+        return f"{subject} could not be tested: {test.note}."
+    p = getattr(test, "p_bonferroni", test.p)
+    corrected = " (Bonferroni)" if hasattr(test, "p_bonferroni") else ""
+    return (
+        f"{subject} {significance(p)}, M = {test.mean:.2f}, 95% CI [{test.low:.2f}, {test.high:.2f}], "
+        f"t({test.df:g}) = {test.t:.2f}, {p_value(p)}{corrected}, dz = {test.d_z:.2f}, "
+        f"95% CI [{test.d_z_low:.2f}, {test.d_z_high:.2f}]{extra}."
+    )
+
+
+def anova_contents(name: str, measure: str, tests: pd.DataFrame) -> list[Content]:
+    """Present an ANOVA as a sentence per effect and a table."""
+    if tests.empty:
+        return [Paragraph(f"There is no factor with two levels, so no ANOVA on {measure}.")]
+    sentences: list[Content] = []
+    for test in tests.itertuples():
+        effect = test.effect.replace("_", " ").replace(" x ", " × ")
+        subject = f"The {effect} interaction" if "×" in effect else f"The effect of {effect}"
+        where = f" at set size {test.set_size}" if "set_size" in tests else ""
+        sentences.append(Paragraph(f_sentence(f"{subject} on {measure}{where}", test)))
+    caption = (
+        f"ANOVA on {measure}. p and the _gg degrees of freedom are Greenhouse-Geisser corrected."
+    )
+    hidden = ("ss", "ss_error", "mauchly_w", "eta2_low", "eta2_high")
+    return [*sentences, Table(name, caption, tests, folded=True, file_only=hidden)]

@@ -1,0 +1,102 @@
+"""The look that all figures share."""
+
+import math
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+# Okabe and Ito's palette, which stays distinct under colour blindness.
+COLOURS = (
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#d55e00",
+    "#56b4e9",
+    "#000000",
+    "#999999",
+    "#8c6d31",
+)
+
+_STYLE: Any = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "pdf.fonttype": 42,
+    "text.parse_math": False,  # A dollar sign in a user's label stays a dollar sign.
+}
+
+
+def styled(function: Callable[P, R]) -> Callable[P, R]:
+    """Run a function under cuelab's style, leaving the user's own figures alone."""
+
+    @wraps(function)
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> R:
+        with matplotlib.rc_context(_STYLE):
+            return function(*args, **kwargs)
+
+    return wrapper
+
+
+def panels(
+    n: int, per_row: int = 3, size: tuple[float, float] = (3.1, 2.8), sharey: bool = True
+) -> tuple[Figure, list[Axes]]:
+    """Make a figure with ``n`` panels, each ``size`` inches."""
+    columns, rows = min(n, per_row), math.ceil(n / per_row)
+    figure = Figure((max(size[0] * columns, 5), size[1] * rows + 0.2), layout="constrained")
+    axes = list(figure.subplots(rows, columns, sharey=sharey, squeeze=False).flat)
+    for spare in axes[n:]:
+        spare.remove()
+    return figure, axes[:n]
+
+
+def shared_legend(figure: Figure) -> None:
+    entries = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+    if entries:
+        figure.legend(entries.values(), entries, loc="outside right upper")
+
+
+def dots(axes: Axes, x: float, values: Any, colour: Any, width: float = 0.12) -> None:
+    """Draw one jittered dot per person."""
+    jitter = np.random.default_rng(0).uniform(-width, width, len(values))
+    axes.plot(x + jitter, values, "o", color=colour, markersize=2.8, alpha=0.45, markeredgewidth=0)
+
+
+def bar_with_dots(
+    axes: Axes, x: float, values: Any, colour: Any, width: float = 0.7, label: str | None = None
+) -> None:
+    """Draw a mean with its standard error, over each person's value."""
+    if len(values := values.dropna()):
+        axes.bar(x, values.mean(), width, color=colour, alpha=0.35, label=label)
+        dots(axes, x, values, colour, width / 3.5)
+        axes.errorbar(x, values.mean(), values.sem(), color="black", marker="_", linewidth=1.2)
+
+
+def heat_map(axes: Axes, table: Any, colours: str, low: float, high: float, text: str) -> None:
+    """Draw a labelled table of values as coloured cells."""
+    axes.imshow(table.to_numpy(float), cmap=colours, vmin=low, vmax=high)
+    axes.set_xticks(
+        range(table.shape[1]), table.columns, rotation=45, ha="right", rotation_mode="anchor"
+    )
+    axes.set_yticks(range(table.shape[0]), table.index)
+    for (row, column), value in np.ndenumerate(table.to_numpy(float)):
+        if not math.isnan(value):
+            colour = "white" if abs(value) > 0.6 * high else "black"
+            axes.text(
+                column, row, format(value, text), ha="center", va="center", color=colour, fontsize=7
+            )

@@ -1,0 +1,45 @@
+"""The report of ``cuelab power``."""
+
+import pandas as pd
+from matplotlib.figure import Figure as Plot
+
+from analysis.inference.tests import ALPHA
+from analysis.report.document import Chapter, Figure, Paragraph, Section, Table
+from analysis.report.plots import panels, styled
+
+TARGET = 0.8
+
+
+def power_chapter(experiment: str, table: pd.DataFrame, assumptions: str) -> Chapter:
+    method = (
+        f"Each of {table.studies.iloc[0]} simulated studies has new people, on the protocol's real "
+        "plans. Size is the number recruited, and excluded is the mean number that the protocol's "
+        f"rules then leave out. An effect is found at p < {ALPHA}, with Greenhouse-Geisser "
+        "correction where it applies; a test that cannot be run counts as not found. The 95% "
+        "intervals are for Monte Carlo error alone, not for doubt about the assumed effect."
+    )
+    caption = f"Power by sample size. Dotted lines mark alpha and {TARGET:.0%}."
+    results = [
+        Figure("power", caption, _curves(table)),
+        Table("power", "Power", table, file_only=("source",)),
+    ]
+    sections = [
+        Section("Assumed effect", [Paragraph(assumptions), Paragraph(method)]),
+        Section("Power", [*results]),
+    ]
+    return Chapter(experiment, sections, experiment, "simulated")
+
+
+@styled
+def _curves(table: pd.DataFrame) -> Plot:
+    effects = table.groupby("effect", sort=False)
+    figure, axes = panels(effects.ngroups, 4 if effects.ngroups == 4 else 3, (2.7, 2.4))
+    for ax, (effect, own) in zip(axes, effects, strict=True):
+        errors = [(own.power - own.low).clip(lower=0), (own.high - own.power).clip(lower=0)]
+        ax.errorbar(own["size"], own.power, errors, marker="o", markersize=4, capsize=2)
+        for level in (ALPHA, TARGET):
+            ax.axhline(level, color="grey", linestyle=":", linewidth=1)
+        ax.set(ylim=(-0.02, 1.04), xticks=own["size"], xlabel="People recruited")
+        ax.set_title(effect.replace("_", " "), size=9)
+    axes[0].set_ylabel("Share of studies")
+    return figure
