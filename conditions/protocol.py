@@ -40,6 +40,8 @@ Seconds = Annotated[float, Field(gt=0, le=60)]
 Share = Annotated[float, Field(ge=0, le=1)]
 SetSize = Annotated[int, Field(ge=2, le=12)]
 Condition = Annotated[Literal["standard", "text", "variants"], BeforeValidator(_lower)]
+Cue = Annotated[str, StringConstraints(to_upper=True, pattern="^[ABCDXYabcdxy]$")]
+Shade = Annotated[Literal["black", "grey", "light"], BeforeValidator(_lower)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
 
 
@@ -130,13 +132,12 @@ class RlwmExp2(RlwmProtocol):
 
 
 class Group(Settings):
-    shades: dict[Literal["A", "B", "C", "D", "X", "Y"], Literal["black", "grey", "light"]] = Field(default_factory=dict)
+    shades: dict[Cue, Shade] = Field(default_factory=dict)
     summands: tuple[float, float]
     controls: tuple[float, float]
 
     def shades_of(self, cues: str) -> tuple[str, ...]:
-        shades: dict[str, str] = {cue: shade for cue, shade in self.shades.items()}
-        return tuple(shades.get(cue, "black") for cue in cues)
+        return tuple(self.shades.get(cue, "black") for cue in cues)
 
 
 class SummationProtocol(Settings):

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -31,6 +31,7 @@ class Recording:
     """A session's folder. Its name is the participant's ID, whatever became of the CSV cells."""
 
     folder: Path
+    _tables: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def participant(self) -> str:
@@ -76,7 +77,12 @@ class Recording:
         return raw[: raw.rfind(b"\n") + 1] if may_be_torn else raw
 
     def table(self, phase: str) -> pd.DataFrame:
-        """Read a phase's rows."""
+        """Return a phase's rows, as they were when first asked for."""
+        if phase not in self._tables:
+            self._tables[phase] = self._read(phase)
+        return self._tables[phase]
+
+    def _read(self, phase: str) -> pd.DataFrame:
         columns = PHASES[self.plan.setup.paradigm][phase]
         names, path = [column.name for column in columns], self.csv(phase)
         if raw := self.contents(path.name):

@@ -21,7 +21,7 @@ DEFAULT_SEED = 1
 class StudySettings(Settings):
     seed: int
     experiments: tuple[Annotated[str, AfterValidator(experiment_name)], ...] = Field(
-        tuple(EXPERIMENTS), min_length=1
+        default=tuple(EXPERIMENTS), min_length=1
     )
 
 

@@ -8,6 +8,7 @@ import sys
 import unicodedata
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from conditions.errors import InputError
 MAX_BYTES = 300_000_000
 MAX_ROWS = 2_000_000
 HEADER_WITHIN_ROWS = 50
+SEPARATORS = ",;\t|"
 
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "."}
 _FLAGS = {
@@ -43,6 +45,7 @@ def write_table(path: Path, table: pd.DataFrame, **options: str) -> None:
     safe.to_csv(path, index=False, encoding="utf-8", lineterminator="\n", **options)
 
 
+@lru_cache(maxsize=4096)
 def column_name(heading: str) -> str:
     """Return ``set_size`` for ``Set Size``, ``set.size`` and the like."""
     return re.sub(r"[\s._-]+", "_", heading.strip().casefold())
@@ -72,10 +75,20 @@ def read_cells(path: Path, names: Collection[str], raw: bytes | None = None) -> 
     """
     if not path.is_file():
         raise InputError(f"Cannot find {path}.")
+    if path.suffix.lower() in (".xls", ".ods", ".numbers", ".sav", ".mat"):
+        raise InputError(
+            f"{path} is in a format that cuelab does not read. Save it as CSV or .xlsx."
+        )
     _check_size(path, path.stat().st_size)
+    raw = raw or path.read_bytes()
     try:
-        reader = _sheet_rows if path.suffix.lower() in (".xlsx", ".xlsm") else _text_rows
-        return _cells(path, reader(path, raw or path.read_bytes(), names), names)
+        if path.suffix.lower() in (".xlsx", ".xlsm"):
+            return _cells(path, _sheet_rows(path, raw, names), names, "")
+        if raw.count(b"\n") > MAX_ROWS:
+            raise _too_many_rows(path)
+        text = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+        separator = _separator(text, names)
+        return _cells(path, _text_rows(path, text, separator), names, separator)
     except (csv.Error, zipfile.BadZipFile, KeyError, SyntaxError) as error:
         raise InputError(f"{path} is not a readable CSV or .xlsx table ({error}).") from error
 
@@ -150,18 +163,26 @@ def _matches(headings: Iterable[str], names: Collection[str]) -> int:
     return len({column_name(heading) for heading in headings}.intersection(names))
 
 
-def _text_rows(path: Path, raw: bytes, names: Collection[str]) -> Iterator[Sequence[str]]:
-    if raw.count(b"\n") > MAX_ROWS:
-        raise _too_many_rows(path)
-    text = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    # The separator is sniffed from the header alone: titles and decimal commas would mislead.
-    top = text[:100_000].splitlines()[:HEADER_WITHIN_ROWS] or [""]
-    header = max(top, key=lambda line: _matches(re.split(r'[,;\t|"]', line), names))
-    if not _matches(re.split(r'[,;\t|"]', header), names):
-        return iter(())
-    separator = csv.Sniffer().sniff(header.replace('"', "").replace("'", ""), ",;\t|").delimiter
-    lines = io.StringIO(text, newline="")
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+def _separator(text: str, names: Collection[str]) -> str:
+    """Sniff it from the header alone: titles, quotes and decimal commas would mislead."""
+    top = re.sub("[\"']", "", text[:100_000]).splitlines()[:HEADER_WITHIN_ROWS]
+    lines = [line for line in top if set(line) & set(SEPARATORS)] or [","]
+    header = max(lines, key=lambda line: _matches(re.split(f"[{SEPARATORS}]", line), names))
+    return csv.Sniffer().sniff(header, SEPARATORS).delimiter
+
+
+def _text_rows(path: Path, text: str, separator: str) -> Iterator[Sequence[str]]:
+    rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    for number, row in enumerate(rows, 1):
+        if rows.line_num > number and any(_swallowed_rows(cell, separator) for cell in row):
+            raise row_error(path, number, "a quotation mark is never closed, and hides later rows")
+        yield row
+
+
+def _swallowed_rows(cell: str, separator: str) -> bool:
+    """Tell rows that ran into an unclosed quote from a note that has a line break."""
+    later_lines = cell.splitlines()[1:]
+    return bool(later_lines) and all(separator in line for line in later_lines if line)
 
 
 def _sheet_rows(path: Path, raw: bytes, names: Collection[str]) -> Iterator[Sequence[str]]:
@@ -182,13 +203,16 @@ def _sheet_rows(path: Path, raw: bytes, names: Collection[str]) -> Iterator[Sequ
         yield ["" if cell is None else str(cell) for cell in row]
 
 
-def _cells(path: Path, rows: Iterator[Sequence[str]], names: Collection[str]) -> pd.DataFrame:
+def _cells(
+    path: Path, rows: Iterator[Sequence[str]], names: Collection[str], separator: str
+) -> pd.DataFrame:
     top = list(islice(rows, HEADER_WITHIN_ROWS))
     start = max(range(len(top)), key=lambda index: _matches(top[index], names), default=None)
     if start is None or not _matches(top[start], names):
         raise InputError(f"{path} has no header row with columns such as {', '.join(names)}.")
     headings, body = top[start], top[start + 1 :]
-    if _has_row_names(headings, body):
+    # Between commas, a cell too many is more likely a decimal comma.
+    if separator != "," and _has_row_names(headings, body):
         headings = ["", *headings]
     header = [column_name(heading) for heading in headings]
     if twice := [name for name in names if header.count(name) > 1]:

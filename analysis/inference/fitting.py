@@ -82,7 +82,7 @@ def maximise(
         for start in informed_starts(parameters.values(), starts, seed)
     ]
     cost, point = min(ends, key=lambda end: end[0])
-    on_bound = np.isclose(point[:, None], bounds, rtol=0, atol=1e-6).any(axis=1)
+    on_bound = np.abs(point[:, None] - bounds).min(axis=1) < 1e-6
     return Optimum(
         loglik=-cost,
         values={

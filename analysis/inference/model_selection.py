@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import integrate, special, stats
+from scipy import special, stats
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def with_criteria(fits: pd.DataFrame) -> pd.DataFrame:
 
 
 def select_models(evidence: np.ndarray) -> Selection:
-    """Infer how common each model is, from log evidence with a row per person, under a prior of ones."""
+    """Infer how common each model is from log evidence, a row per person. The prior is ones."""
     evidence = evidence - evidence.max(axis=1, keepdims=True)
     n_models = evidence.shape[1]
     alpha = np.ones(n_models)
@@ -60,13 +60,11 @@ def median_interval(values: np.ndarray, seed: int = 0) -> tuple[float, float]:
 
 def _exceedance(alpha: np.ndarray) -> np.ndarray:
     """The chance that each Dirichlet share is the largest, by integration and not by sampling."""
-
-    def others_below(quantile: float, model: int) -> float:
-        own = special.gammaincinv(alpha[model], quantile)
-        return special.gammainc(np.delete(alpha, model), own).prod()
-
-    xp = [
-        integrate.quad(others_below, 0, 1, (m,), epsabs=1e-7, limit=200)[0]
-        for m in range(len(alpha))
-    ]
-    return np.array(xp) / sum(xp)
+    # Shares are gamma variates over their sum. On a log scale the integrand is a smooth bump.
+    low, high = stats.gamma.ppf([1e-12, 1 - 1e-12], alpha.max())
+    x = np.geomspace(low, high, 4000)[:, None]
+    log_cdf = np.log(np.maximum(special.gammainc(alpha, x), 1e-300))
+    xp = (x * stats.gamma.pdf(x, alpha) * np.exp(log_cdf.sum(axis=1, keepdims=True) - log_cdf)).sum(
+        axis=0
+    )
+    return xp / xp.sum()

@@ -270,7 +270,7 @@ def _pooled(datasets: list[Dataset]) -> list[Dataset]:
             source,
             paradigm,
             pd.concat(tables or [pd.DataFrame()], ignore_index=True),
-            [(f"{p.experiment}/{who}", *rest) for p in parts for who, *rest in p.left_out],
+            [(f"{p.experiment}/{who}", part, why) for p in parts for who, part, why in p.left_out],
             tuple(dict.fromkeys(group for part in parts for group in part.groups)),
             list(dict.fromkeys(warning for part in parts for warning in part.warnings)),
             {f"{p.experiment}/{who}": r for p in parts for who, r in p.recordings.items()},

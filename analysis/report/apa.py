@@ -10,7 +10,7 @@ from analysis.report.document import Content, Paragraph, Table
 
 def bounded(value: float, digits: int = 2) -> str:
     """Write a number that cannot exceed 1, without its leading zero."""
-    return f"{value:.{digits}f}".replace("0.", ".", 1)
+    return f"{value:z.{digits}f}".replace("0.", ".", 1)
 
 
 def p_value(p: float) -> str:
@@ -27,9 +27,10 @@ def f_sentence(subject: str, test: Any) -> str:
     if test.note:
         return f"{subject} could not be tested: {test.note}."
     df = ", ".join(f"{round(value, 2):g}" for value in (test.df1_gg, test.df2_gg))
+    eta2, low, high = map(bounded, (test.partial_eta2, test.eta2_low, test.eta2_high))
     return (
         f"{subject} {significance(test.p)}, F({df}) = {test.F:.2f}, {p_value(test.p)}, "
-        f"η²p = {bounded(test.partial_eta2)}, 90% CI [{bounded(test.eta2_low)}, {bounded(test.eta2_high)}]."
+        f"η²p = {eta2}, 90% CI [{low}, {high}]."
     )
 
 
@@ -38,10 +39,12 @@ def t_sentence(subject: str, test: Any, extra: str = "") -> str:
         return f"{subject} could not be tested: {test.note}."
     p = getattr(test, "p_bonferroni", test.p)
     corrected = " (Bonferroni)" if hasattr(test, "p_bonferroni") else ""
+    digits = 3 if test.high - test.low < 0.2 else 2
+    mean, low, high = (f"{value:z.{digits}f}" for value in (test.mean, test.low, test.high))
     return (
-        f"{subject} {significance(p)}, M = {test.mean:.2f}, 95% CI [{test.low:.2f}, {test.high:.2f}], "
-        f"t({test.df:g}) = {test.t:.2f}, {p_value(p)}{corrected}, dz = {test.d_z:.2f}, "
-        f"95% CI [{test.d_z_low:.2f}, {test.d_z_high:.2f}]{extra}."
+        f"{subject} {significance(p)}, M = {mean}, 95% CI [{low}, {high}], "
+        f"t({test.df:g}) = {test.t:z.2f}, {p_value(p)}{corrected}, dz = {test.d_z:z.2f}, "
+        f"95% CI [{test.d_z_low:z.2f}, {test.d_z_high:z.2f}]{extra}."
     )
 
 
@@ -55,8 +58,6 @@ def anova_contents(name: str, measure: str, tests: pd.DataFrame) -> list[Content
         subject = f"The {effect} interaction" if "×" in effect else f"The effect of {effect}"
         where = f" at set size {test.set_size}" if "set_size" in tests else ""
         sentences.append(Paragraph(f_sentence(f"{subject} on {measure}{where}", test)))
-    caption = (
-        f"ANOVA on {measure}. p and the _gg degrees of freedom are Greenhouse-Geisser corrected."
-    )
+    caption = f"ANOVA on {measure}, with Greenhouse-Geisser (GG) correction of p"
     hidden = ("ss", "ss_error", "mauchly_w", "eta2_low", "eta2_high")
     return [*sentences, Table(name, caption, tests, folded=True, file_only=hidden)]

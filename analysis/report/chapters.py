@@ -59,7 +59,7 @@ def _timing(dataset: Dataset) -> list[Section]:
 
 
 def _timing_page(pc: str, recordings: list[Recording]) -> Section:
-    rows, warnings = [], {}
+    rows, warnings = [], dict[str, str]()
     for recording in recordings:
         start = recording.last("start")
         checks, device = start.get("checks") or {}, start.get("device", {})

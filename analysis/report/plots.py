@@ -31,7 +31,7 @@ _STYLE: Any = {
     "axes.titlesize": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
     "legend.frameon": False,
     "legend.fontsize": 8,
     "pdf.fonttype": 42,
@@ -63,12 +63,12 @@ def panels(
 
 
 def shared_legend(figure: Figure) -> None:
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     if entries:
-        figure.legend(entries.values(), entries, loc="outside right upper")
+        figure.legend(list(entries.values()), list(entries), loc="outside right upper")
 
 
 def dots(axes: Axes, x: float, values: Any, colour: Any, width: float = 0.12) -> None:

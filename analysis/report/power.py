@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure as Plot
 
 from analysis.inference.tests import ALPHA
-from analysis.report.document import Chapter, Figure, Paragraph, Section, Table
+from analysis.report.document import Chapter, Content, Figure, Paragraph, Section, Table
 from analysis.report.plots import panels, styled
 
 TARGET = 0.8
@@ -19,13 +19,13 @@ def power_chapter(experiment: str, table: pd.DataFrame, assumptions: str) -> Cha
         "intervals are for Monte Carlo error alone, not for doubt about the assumed effect."
     )
     caption = f"Power by sample size. Dotted lines mark alpha and {TARGET:.0%}."
-    results = [
+    results: list[Content] = [
         Figure("power", caption, _curves(table)),
         Table("power", "Power", table, file_only=("source",)),
     ]
     sections = [
         Section("Assumed effect", [Paragraph(assumptions), Paragraph(method)]),
-        Section("Power", [*results]),
+        Section("Power", results),
     ]
     return Chapter(experiment, sections, experiment, "simulated")
 

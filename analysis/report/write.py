@@ -20,6 +20,33 @@ MAX_PAGE_ROWS = 400
 WRITTEN = ".written"
 """Lists a report's files, so that the next one in that folder leaves none of them behind."""
 
+_HEADINGS = {
+    "rt": "RT (s)",
+    "rt_sem": "RT SEM",
+    "accuracy_sem": "accuracy SEM",
+    "sem": "SEM",
+    "low": "CI low",
+    "high": "CI high",
+    "d_z": "dz",
+    "d_z_low": "dz low",
+    "d_z_high": "dz high",
+    "d_prime": "d′",
+    "d_prime_sem": "d′ SEM",
+    "p_bonferroni": "p (Bonferroni)",
+    "df1_gg": "df1 (GG)",
+    "df2_gg": "df2 (GG)",
+    "partial_eta2": "η²p",
+    "bf01": "BF01",
+    "n_params": "k",
+    "bic": "BIC",
+    "rmse": "RMSE",
+    "d_loglik_sum": "ΣΔLL",
+    "d_aicc_mean": "mean ΔAICc",
+    "d_aicc_median": "median",
+    "d_aicc_low": "CI low",
+    "d_aicc_high": "CI high",
+}
+
 
 def write_report(title: str, chapters: Sequence[Chapter], out: Path) -> Path:
     """Write ``report.html``, ``tables/`` and ``figures/``, and return the page's path."""
@@ -88,9 +115,10 @@ def _rounded(table: Table) -> dict[str, tuple[bool, list[str]]]:
     for name, values in frame.items():
         numbers = pd.to_numeric(values, errors="coerce") if values.dtype != "str" else values
         numeric = pd.api.types.is_numeric_dtype(numbers) and numbers.count() == values.count()
-        cells = [_cell(name, value, _digits(numbers) if numeric else 0) for value in values]
+        digits = _digits(numbers) if numeric else 0
+        cells = [_cell(name, value, digits) for value in values]
         if any(cells):
-            columns[name] = (numeric, cells)
+            columns[_HEADINGS.get(name, name.replace("_", " "))] = (numeric, cells)
     return columns
 
 
@@ -98,15 +126,9 @@ def _digits(values: pd.Series) -> int:
     sizes = values.dropna().astype(float).abs()
     if (sizes % 1 == 0).all():
         return 0
-    return (
-        1
-        if sizes.max() >= 1000
-        else 2
-        if sizes.max() >= 5
-        else 4
-        if sizes.min() < 0.01 and sizes.median() < 0.05
-        else 3
-    )
+    if sizes.max() >= 5:
+        return 1 if sizes.max() >= 1000 else 2
+    return 4 if 0 < sizes.median() < 0.01 and sizes.max() < 0.5 else 3
 
 
 def _cell(name: str, value: Any, digits: int) -> str:

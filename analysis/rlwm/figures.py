@@ -79,7 +79,14 @@ def retention(accuracy: pd.DataFrame, drops: pd.DataFrame) -> Figure:
         )
         mean, sem = own[["learning", "test"]].mean(), own[["learning", "test"]].sem()
         scatter.errorbar(
-            *mean, sem.test, sem.learning, fmt="s", color=colour, markeredgecolor="black", zorder=3
+            mean.learning,
+            mean.test,
+            sem.test,
+            sem.learning,
+            fmt="s",
+            color=colour,
+            markeredgecolor="black",
+            zorder=3,
         )
     scatter.axline((0.5, 0.5), slope=1, color="grey", linestyle=":", linewidth=1)
     scatter.set(xlabel="Proportion correct in learning", ylabel="Proportion correct at test")

@@ -18,7 +18,8 @@ from platformdirs import user_cache_dir
 from conditions.columns import N_ACTIONS
 
 # Left to itself, numba would write its cache beside the installed code.
-numba.config.CACHE_DIR = numba.config.CACHE_DIR or user_cache_dir("cuelab")
+_config: Any = numba.config
+_config.CACHE_DIR = _config.CACHE_DIR or user_cache_dir("cuelab")
 
 SLOTS = (
     "alpha",
@@ -77,7 +78,8 @@ _OPTIONS: dict[str, Any] = {
 }
 _compiled: Callable[[Any], Any] = numba.njit(**_OPTIONS)
 # These allocate nothing, and counting references to their arrays would take most of their time.
-_inlined: Callable[[Any], Any] = numba.njit(**_OPTIONS, forceinline=True, _nrt=False)
+_INLINED: dict[str, Any] = {**_OPTIONS, "forceinline": True, "_nrt": False}
+_inlined: Callable[[Any], Any] = numba.njit(**_INLINED)
 
 
 @_compiled

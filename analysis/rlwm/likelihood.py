@@ -44,7 +44,8 @@ class Choices:
         set_sizes = blocks.set_size.to_numpy(int)
         # The kernel does not check its indices, and a DataFrame need not have come from our loader.
         limits = np.column_stack([set_sizes[block], np.full((len(block), 2), kernel.N_ACTIONS)])
-        if ((array[:, 1:4] >= limits) | (array[:, 1:4] < [0, kernel.MISS, 0])).any():
+        outside = (array[:, 1:4] >= limits) | (array[:, 1:4] < [0, kernel.MISS, 0])
+        if outside.any() or (trials.action == 0).any():
             raise InputError("Stimuli must run from 1 to the set size, and actions from 1 to 3.")
         if strange := set(blocks.condition) - set(CONDITIONS):
             raise unknown("condition", str(strange.pop()), CONDITIONS)

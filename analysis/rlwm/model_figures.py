@@ -59,7 +59,9 @@ def predicted_test(check: pd.DataFrame) -> Figure:
             x, colour = own.set_size.map(sizes.index) + 0.25 * shift, CONDITION_COLOURS[condition]
             spread = own.predicted_sem.fillna(0.004)
             ax.bar(x, 2 * spread, 0.22, bottom=own.predicted - spread, color=colour, alpha=0.4)
-            ax.errorbar(x, own.observed, own.observed_sem, fmt="o", color=colour, ms=4, label=condition)
+            ax.errorbar(
+                x, own.observed, own.observed_sem, fmt="o", color=colour, ms=4, label=condition
+            )
         accuracy_axes(ax, "Set size")
         ax.set(title=_title(model), ylim=(min(0.3, rows.observed.min()), 1.03))
         ax.set_xticks(range(len(sizes)), sizes)

@@ -61,6 +61,7 @@ def fit_sections(trials: pd.DataFrame, fits: pd.DataFrame, asked: Sequence[str])
             "parameter_tests",
             "Differences between conditions (Wilcoxon, Bonferroni within a parameter)",
             tests,
+            len(tests) > 12,
         ),
     ]
     return [*sections, _predictions(trials, fits), Section("Parameters", [*parameters])]
@@ -104,7 +105,7 @@ def _comparison(fits: pd.DataFrame) -> Section:
         sets["all"] = ("All fitted models", list(fitted), "aicc")
     contents: list[Content] = [
         Paragraph(
-            "Differences (d) are from the reference model, and positive ones favour it. Medians have a "
+            "Differences (Δ) are from the reference model, and positive ones favour it. Medians have a "
             "95% bootstrap interval. exp r, xp and pxp come from random-effects model selection on "
             "-AICc/2, and depend on which models are in the set."
         )

@@ -18,7 +18,8 @@ LAST_PRESENTATIONS = 3
 def against_chance(trials: pd.DataFrame) -> pd.DataFrame:
     """Test each cell's test accuracy against 1/3. ``mean`` is the margin above it."""
     return pd.DataFrame(
-        {"condition": condition, "set_size": set_size, **t_test(own.accuracy - 1 / N_ACTIONS)}
+        {"condition": condition, "set_size": set_size, "accuracy": own.accuracy.mean()}
+        | t_test(own.accuracy - 1 / N_ACTIONS)
         for (condition, set_size), own in cell_means(trials, "test").groupby(CELL)
     )
 

@@ -96,7 +96,7 @@ def _rlwm_study(
                 trials[trials.block <= block].groupby("participant").correct.agg(["sum", "count"])
             )
             stopped = [
-                who for who, *score in so_far.itertuples() if accuracy_fault(*score, stop.below)
+                who for who, right, n in so_far.itertuples() if accuracy_fault(right, n, stop.below)
             ]
             trials = trials[~trials.participant.isin(stopped)]
     trials, _ = select_rlwm(trials, protocol.exclude_below)

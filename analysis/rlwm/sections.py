@@ -143,7 +143,7 @@ def _test(trials: pd.DataFrame) -> Section:
         Figure("test_phase", caption, plot),
         Table(
             "test_against_chance",
-            "Test accuracy above chance (1/3)",
+            "Test accuracy against chance; the mean and its interval are the margin above 1/3",
             retention.against_chance(trials),
         ),
         Paragraph(f"The correlation between accuracy in learning and at test {result}."),

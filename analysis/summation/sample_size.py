@@ -87,7 +87,7 @@ def _summation_study(
     for size in sizes:
         ids = everyone.index.get_level_values("participant")
         means = everyone[ids.isin(passed) & ids.isin([script[0] for script in scripts[:size]])]
-        p = {}
+        p: dict[str, float] = {}
         if len(means):
             p |= behaviour.anova(means, intervals=False).set_index("effect").p.to_dict()
             for test in behaviour.paired_tests(means, intervals=False).itertuples():

@@ -83,9 +83,7 @@ def make_learners(
             own = chosen.strategy(fully)
             row |= {"full_share": shares[group], "samples_fully": fully}
         elif isinstance(chosen, Grouping):
-            own = replace(
-                chosen, shades={str(cue): shade for cue, shade in groups[group].shades.items()}
-            )
+            own = replace(chosen, shades=groups[group].shades)
         learners.append(Learner(own, setup, rng))
         truth.append(row | {k: v for k, v in vars(own).items() if isinstance(v, int | float)})
     return learners, pd.DataFrame(truth)

@@ -1,0 +1,7 @@
+@echo off
+rem Double-click to set cuelab up and open its launcher.
+where py >nul 2>nul
+if errorlevel 1 (set "PYTHON=python") else (set "PYTHON=py -3")
+py -3.11 -c "" >nul 2>nul && set "PYTHON=py -3.11"
+%PYTHON% "%~dp0start.py" %*
+if errorlevel 1 pause

@@ -1,0 +1,125 @@
+"""Set cuelab up in this folder and start it. Needs only Python 3.8 or later.
+
+python start.py [COMMAND ...]    start cuelab: the launcher, or one of its commands
+python start.py --test [...]     run the linters and tests; further words go to pytest
+python start.py --download       fill wheelhouse/, to set up PCs that have no internet
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+WHEELHOUSE = ROOT / "wheelhouse"
+PYTHON_VERSION = "3.11"  # PsychoPy's dependencies have wheels for this one on every system.
+
+DEBIAN_PACKAGES = [
+    # The window, and Psychtoolbox, whose keyboard does not load without its sound libraries.
+    *("libgl1", "libgl1-mesa-dri", "libglu1-mesa", "libfontconfig1", "fonts-dejavu-core"),
+    *("libasound2", "libjack-jackd2-0 | libjack0", "libxi6", "libxext6", "libudev1"),
+    # The launcher's dialog.
+    *("libegl1", "libdbus-1-3", "libglib2.0-0", "libxkbcommon-x11-0", "libxcb-cursor0"),
+    *("libxcb-icccm4", "libxcb-image0", "libxcb-keysyms1", "libxcb-randr0", "libxcb-shape0"),
+    *("libxcb-render-util0", "libxcb-xkb1", "libxcb-util1"),
+]
+DEBIAN_TEST_PACKAGES = ["xvfb", "xauth", "xdotool", "git"]
+
+
+def main(arguments: list[str]) -> int:
+    os.environ["PYTHONUTF8"] = "1"  # PsychoPy is reported not to start on Japanese Windows without.
+    testing = arguments[:1] == ["--test"]
+    install_system_packages(DEBIAN_PACKAGES + DEBIAN_TEST_PACKAGES * testing)
+    python = set_up(["requirements.txt"] + ["requirements-dev.txt"] * testing)
+    if arguments == ["--download"]:
+        run(python, "-m", "pip", "wheel", "-r", ROOT / "requirements.txt", "-w", WHEELHOUSE)
+        print(f"Copy {ROOT}, without .venv, to each PC that has the same system as this one.")
+    elif testing:
+        os.chdir(ROOT)
+        if len(arguments) == 1:
+            run(python, "-m", "ruff", "check")
+            run(python, "-m", "ruff", "format", "--check")
+            run(python, "-m", "mypy")
+            run(python.with_name("lint-imports"))
+        run(python, "-m", "pytest", "-n", "2", *arguments[1:])
+    else:
+        return subprocess.call([str(python), str(ROOT / "run_session.py"), *arguments])
+    return 0
+
+
+def run(*command: str | Path) -> None:
+    if subprocess.call(list(map(str, command))):
+        sys.exit(f"Error: this step failed: {' '.join(map(str, command))}")
+
+
+def set_up(requirements: list[str]) -> Path:
+    """Make .venv if need be, and install whatever has changed since the last time."""
+    python = python_in(VENV)
+    if not python.exists():
+        print("Setting cuelab up. The first time takes a few minutes.", flush=True)
+        run(suitable_python(), "-m", "venv", "--clear", VENV)
+    offline = ["--no-index", "--find-links", str(WHEELHOUSE)] if WHEELHOUSE.is_dir() else []
+    for name in [*requirements, "pyproject.toml"]:
+        stamp = VENV / f"{name}.sha256"
+        wanted = hashlib.sha256((ROOT / name).read_bytes() + bytes(ROOT)).digest()
+        if stamp.exists() and stamp.read_bytes() == wanted:
+            continue
+        if name == "pyproject.toml":
+            what = ["--no-build-isolation", "--editable", str(ROOT)]
+        else:
+            what = [*(offline if name == "requirements.txt" else []), "-r", str(ROOT / name)]
+        run(python, "-m", "pip", "install", "--quiet", "--no-deps", *what)
+        stamp.write_bytes(wanted)
+    return python
+
+
+def python_in(venv: Path) -> Path:
+    return venv / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def suitable_python() -> str:
+    """Return this Python if it is the right version, or else have uv find or fetch that."""
+    if sys.version.startswith(PYTHON_VERSION + "."):
+        return sys.executable
+    if WHEELHOUSE.is_dir():
+        sys.exit(f"Error: with no internet, start this with Python {PYTHON_VERSION}.")
+    helper = ROOT / ".venv-uv"
+    run(sys.executable, "-m", "venv", helper)
+    run(python_in(helper), "-m", "pip", "install", "--quiet", "uv")
+    uv = [str(python_in(helper)), "-m", "uv", "python"]
+    find = [*uv, "find", "--no-project", "--system", PYTHON_VERSION]
+    if subprocess.run(find, capture_output=True).returncode:
+        run(*uv, "install", PYTHON_VERSION)
+    return subprocess.check_output(find, encoding="utf-8").strip()
+
+
+def install_system_packages(packages: list[str]) -> None:
+    """On Debian and Ubuntu, install the libraries that are missing. Others must bring their own."""
+    if not (shutil.which("apt-get") and shutil.which("dpkg-query")):
+        return
+    query = ["dpkg-query", "-W", "-f=${db:Status-Abbrev} ${Package} ${Provides}\n"]
+    lines = subprocess.check_output(query, encoding="utf-8").splitlines()
+    present = {name for line in lines if line.startswith("ii") for name in re.split("[ ,]+", line)}
+    missing = [package for package in packages if not present & set(package.split(" | "))]
+    if not missing:
+        return
+    print("Installing system packages:", ", ".join(missing), flush=True)
+    sudo = ["sudo"] if os.geteuid() and shutil.which("sudo") else []
+    path = f"PATH={os.environ.get('PATH', os.defpath)}:/usr/sbin:/sbin"
+    apt = [*sudo, "env", path, "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    subprocess.call([*apt, "update"])
+    if subprocess.call([*apt, "satisfy", "--no-install-recommends", *missing]):
+        print("They could not be installed. Analysis will work, but windows may not open.")
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)

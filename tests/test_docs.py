@@ -1,0 +1,64 @@
+"""The manual's examples run, and its reference tables match the code."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from conditions.dictionary import data_dictionary
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(
+        rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL
+    )
+
+
+def test_help_imports_nothing_heavy():
+    program = """
+import sys, run_session
+try:
+    run_session.main()
+finally:
+    assert not {"psychopy", "numba", "pandas"} & set(sys.modules)
+"""
+    result = subprocess.run([sys.executable, "-c", program, "--help"], capture_output=True)
+    assert result.returncode == 0 and b"analyze" in result.stdout, result.stderr
+
+
+def test_the_data_dictionary_is_the_declaration():
+    assert data_dictionary() in (ROOT / "docs/data.md").read_text(encoding="utf-8")
+
+
+def test_links_lead_somewhere():
+    links = [
+        (page, link)
+        for page in PAGES
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    ]
+    assert (
+        len(links) > 10
+        and [link for page, link in links if not (page.parent / link).exists()] == []
+    )
+
+
+@pytest.mark.install
+@pytest.mark.parametrize("page", ["README.md", "docs/analyst.md"])
+def test_the_examples_run(page, cuelab, tmp_path):
+    commands = [
+        shlex.split(line, comments=True)
+        for block in blocks(page, "console")
+        for line in block.splitlines()
+    ]
+    assert len(commands) >= 3
+    for program, *arguments in commands:
+        assert program == "cuelab"
+        cuelab(*arguments)
+    for script in blocks(page, "python"):
+        subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

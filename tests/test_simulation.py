@@ -1,0 +1,136 @@
+"""Simulated people sit the real scripts, and their files are analysed like anyone's."""
+
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from analysis import Workers, load_trials, rlwm, summation
+from analysis.rlwm.simulation import Learner, Population, make_learners, play
+from analysis.summation import simulation as allergists
+from conditions.errors import InputError
+from conditions.materials import load_materials
+from conditions.study import Study
+from experiments.simulation.sitting import embody, sit
+from run_session import simulate
+from tests.studies import rows, run_virtual
+
+
+def test_the_published_fits_give_the_papers_accuracy_and_their_order_is_recovered(
+    human_data, tmp_path
+):
+    truth = simulate("rlwm-exp1", 89, tmp_path, fits=human_data / "published_fits.csv", jobs=1)
+    assert truth.alpha_standard.nunique() == 89
+    trials = load_trials(tmp_path)
+    cells = rlwm.cell_means(trials)
+    assert list(cells.groupby("set_size").accuracy.mean()) == pytest.approx([0.79, 0.66], abs=0.05)
+    assert list(cells.groupby("condition").accuracy.mean()) == pytest.approx(
+        [0.78, 0.74, 0.66], abs=0.05
+    )
+    assert 0.005 < trials.action.isna().mean() < 0.05 and 0.5 < trials.rt.median() < 0.9
+    fits = rlwm.fit(trials, "rl_learning_rate", starts=8, workers=Workers(jobs=1))
+    assert fits.alpha_standard.median() > fits.alpha_text.median() > fits.alpha_variants.median()
+
+
+@pytest.mark.parametrize(
+    "experiment", ["rlwm-exp1", "rlwm-exp2", "summation-exp1", "summation-exp2a", "summation-exp2b"]
+)
+def test_every_experiment_can_be_simulated_repeatably_and_is_marked(cuelab, study, experiment):
+    cuelab(
+        "simulate", experiment, "--participants", 2, "--seed", 3, "--study", study.root, "--jobs", 1
+    )
+    folder = study.root / "data" / experiment
+    first = rows(folder / "sim002", ())
+    assert {row["source"] for table in first.values() for row in table} == {"simulated"}
+    assert list(pd.read_csv(folder / "true_parameters.csv").participant) == ["sim001", "sim002"]
+    with pytest.raises(InputError, match="already holds simulated"):
+        simulate(experiment, 3, study.root)
+    folder.rename(study.root / "first")
+    simulate(experiment, 2, study.root, seed=3, jobs=1)
+    assert rows(folder / "sim002", ()) == first
+
+
+@pytest.mark.parametrize("model", [*rlwm.MODELS, "rlwm+interaction_by_condition+tau+alpha_neg"])
+def test_any_model_has_people_who_learn(model):
+    trials, truth = rlwm.simulate_trials("rlwm-exp2", 2, model=model)
+    assert trials[trials.phase == "learning"].correct.mean() > 0.45 and truth.notna().all(axis=None)
+
+
+def test_drawn_parameters_have_the_published_percentiles():
+    population = Population.of(load_materials(Study.or_shipped(None), "rlwm-exp1"), None, None)
+    people = population.draw(20_000, np.random.default_rng(0)).quantile([0.1, 0.5, 0.9])
+    assert list(people.alpha_variants) == pytest.approx([0.0030, 0.0058, 0.0112], rel=0.04)
+    assert list(people.omega_3) == pytest.approx([0.42, 0.78, 1], abs=0.015)
+
+
+def test_the_kernel_route_makes_the_same_choices_as_a_whole_session(tmp_path):
+    study = Study.at(tmp_path)
+    materials = load_materials(study, "rlwm-exp2")
+    population = Population.of(materials, "rl_decision_confusion", None)
+    people = population.draw(1, np.random.default_rng(0))
+    learner = Learner(population.model, people.iloc[0].to_dict(), np.random.default_rng(1))
+    recording = sit(study, materials.setup, "sim1", learner, 2)
+
+    session = pd.concat([recording.table("learning"), recording.table("test")], ignore_index=True)
+    # At test a missed answer was still chosen, and so moved the choice trace.
+    chosen = session.action.mask(session.phase == "test", 1)
+    direct = play(session.assign(action=chosen), population.model, people, np.random.default_rng(1))
+    assert len(session) == 996 and session.action[:780].isna().any()
+    pd.testing.assert_series_equal(direct.action.where(session.action.notna()), session.action)
+    assert (rlwm.nback_scores(recording.table("nback")).d_prime > 1).all()
+
+
+def scrambling(person, texts):
+    """Show a random one of these feedback texts in place of the true one."""
+    rng = Random(0)
+
+    def see(scene):
+        if scene.kind == "feedback" and scene.items[0].item.text in texts:
+            item = replace(scene.items[0].item, text=rng.choice(texts))
+            scene = replace(scene, items=(replace(scene.items[0], item=item),))
+        return person(scene)
+
+    return see
+
+
+def test_with_scrambled_feedback_a_learner_falls_to_chance(tmp_path):
+    study = Study.at(tmp_path)
+    materials = load_materials(study, "rlwm-exp2")
+    accuracy = {}
+    for name, texts in (("true", []), ("scrambled", ["Correct!", "Incorrect!"])):
+        recordings = [
+            run_virtual(
+                study,
+                "rlwm-exp2",
+                f"{name}{slot}",
+                scrambling(embody(learner, materials.setup, slot), texts),
+            )
+            for slot, learner in enumerate(make_learners(materials, 4, 0, None, None)[0])
+        ]
+        accuracy[name] = np.mean(
+            [recording.table("learning").correct.mean() for recording in recordings]
+        )
+    assert accuracy["true"] > 0.6 and accuracy["scrambled"] == pytest.approx(1 / 3, abs=0.06)
+
+
+def test_allergists_sum_or_do_not_and_learn_only_from_the_outcome_shown(tmp_path):
+    truth = simulate(
+        "summation-exp1", 12, tmp_path, full_share={"extra2": 1, "extra": 0, "intra": 0}, jobs=1
+    )
+    assert list(truth.samples_fully) == list(truth.group == "extra2")
+    ab = summation.person_means(load_trials(tmp_path)).AB.groupby("group").median()
+    assert ab.to_dict() == pytest.approx({"extra2": 20, "extra": 10, "intra": 10}, abs=1)
+
+    study = Study.at(tmp_path)
+    setup = load_materials(study, "summation-exp1").setup
+    (learner,), _ = allergists.make_learners(setup, 1, 0, "arbitration:full_share=1", None)
+    outcomes = [
+        "Allergic reaction: 10 points out of 35",
+        "No allergic reaction: 0 points out of 35",
+    ]
+    training = run_virtual(
+        study, "summation-exp1", "1", scrambling(embody(learner, setup, 0), outcomes)
+    ).table("training")
+    assert abs(training.rating.corr(training.outcome)) < 0.3

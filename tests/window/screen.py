@@ -1,0 +1,56 @@
+"""A virtual X screen, and processes that run on it."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+
+@contextmanager
+def virtual_screen():
+    command = [
+        "Xvfb",
+        "-displayfd",
+        "1",
+        "-screen",
+        "0",
+        "1280x800x24",
+        "-nolisten",
+        "tcp",
+        "-noreset",
+    ]
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server,
+        tempfile.TemporaryDirectory() as home,
+    ):
+        try:
+            number = int(server.stdout.readline())
+            Path(home, ".Xauthority").touch()
+            plain = {
+                k: v
+                for k, v in os.environ.items()
+                if not k.startswith(("XDG_", "QT_", "XAUTH", "WAYLAND"))
+            }
+            yield plain | {"DISPLAY": f":{number}", "HOME": home, "LP_NUM_THREADS": "0"}
+        finally:
+            server.terminate()
+
+
+def puppet(display, script, *arguments, **options):
+    """Start a script in a real window, with the scripted participant at the keyboard and mouse."""
+    command = [sys.executable, "-m", "tests.window.puppet", *map(str, (script, *arguments))]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
+    return subprocess.Popen(command, env=display, cwd=ROOT, **pipes, **options)
+
+
+def finish(process, seconds=120):
+    try:
+        output = process.communicate(timeout=seconds)[0]
+    finally:
+        process.kill()
+    assert process.returncode == 0, output
+    return output

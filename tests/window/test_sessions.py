@@ -1,0 +1,123 @@
+import subprocess
+import sys
+import time
+
+import pytest
+
+from conditions.sessions import Recording
+from tests.studies import last_attempts, rows, run_virtual, short_study
+from tests.window.screen import ROOT, finish, puppet
+
+pytestmark = pytest.mark.window
+
+
+def script(experiment):
+    return f"experiments/{experiment.replace('-', '_')}.py"
+
+
+@pytest.mark.parametrize(
+    "experiment", ["rlwm-exp1", "rlwm-exp2", "summation-exp1", "summation-exp2a", "summation-exp2b"]
+)
+def test_a_script_in_a_real_window_records_what_a_virtual_run_does(
+    display, study, tmp_path, experiment
+):
+    output = finish(
+        puppet(display, script(experiment), "--participant", "001", "--study", study.root)
+    )
+
+    real = Recording(study.root / "data" / experiment / "001")
+    assert rows(real.folder) == rows(run_virtual(short_study(tmp_path / "twin"), experiment).folder)
+    assert "Finished." in output
+    start = real.last("start")
+    assert start["device"]["keyboard"] == "ptb" and start["device"]["full_screen"]
+    assert "space" in start["checks"]["keys"]
+    if experiment.startswith("summation"):
+        assert set(real.table("test").rating) == {0, 10, 35}
+    else:
+        assert real.table("learning").rt.dropna().between(0.1, 0.6).all()
+
+
+@pytest.mark.parametrize(
+    ("experiment", "phase", "lines"),
+    [("rlwm-exp2", "learning", 9), ("summation-exp1", "training", 3)],
+)
+def test_a_killed_process_resumes_with_no_row_lost_repeated_or_changed(
+    display, study, tmp_path, experiment, phase, lines
+):
+    command = [
+        "run_session.py",
+        "run",
+        experiment,
+        "--participant",
+        "001",
+        "--study",
+        study.root,
+        "--no-check",
+    ]
+    path = study.root / "data" / experiment / "001" / f"sub-001_{experiment}_{phase}.csv"
+    with puppet(display, *command) as process:
+        deadline = time.monotonic() + 90
+        while not (path.exists() and path.read_bytes().count(b"\n") >= lines):
+            assert process.poll() is None and time.monotonic() < deadline
+            time.sleep(0.005)
+        process.kill()
+    before = path.read_bytes()
+    assert Recording(path.parent).state == "unfinished"
+
+    finish(puppet(display, *command, "--resume"))
+
+    assert path.read_bytes().startswith(before)
+    whole = run_virtual(short_study(tmp_path / "twin"), experiment)
+    assert last_attempts(rows(path.parent)) == last_attempts(rows(whole.folder))
+    assert sum(row["after_break"] == "1" for t in rows(path.parent, ()).values() for row in t) == 1
+
+
+def test_a_held_enter_is_one_press(display):
+    """The X server repeats a held key, and a repeat would confirm the next choice."""
+    program = """
+import time
+from Xlib import X
+from experiments.devices.psychopy_device import PsychoPyDevice
+from tests.window.puppet import Hands
+device, hands, presses = PsychoPyDevice(windowed=True), Hands(), []
+hands.key("return", X.KeyPress)
+for frame in range(150):
+    if frame == 130:
+        hands.key("return", X.KeyRelease)
+    time.sleep(0.01)
+    device.flip()
+    presses += [press.key for press in device.poll()]
+assert presses == ["return"], presses
+"""
+    subprocess.run([sys.executable, "-c", program], env=display, cwd=ROOT, check=True, timeout=60)
+
+
+@pytest.mark.parametrize(
+    ("setup", "screen", "arguments", "message"),
+    [
+        ("", False, [], "cuelab demo"),
+        ("", False, ["run", "rlwm-exp1", "--participant", "1"], "no display"),
+        (
+            "sys.modules['psychtoolbox'] = None",
+            True,
+            ["run", "rlwm-exp1", "--participant", "1"],
+            "Psychtoolbox",
+        ),
+    ],
+)
+def test_missing_equipment_gets_a_message_and_uses_up_no_id(
+    display, tmp_path, setup, screen, arguments, message
+):
+    environment = {k: v for k, v in display.items() if screen or k != "DISPLAY"} | {
+        "HOME": str(tmp_path)
+    }
+    program = f"import sys\n{setup}\nimport run_session\nrun_session.main()"
+    result = subprocess.run(
+        [sys.executable, "-c", program, *arguments],
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert result.returncode == 1 and message in result.stderr and "Traceback" not in result.stderr
+    assert not list(tmp_path.rglob("plan.json"))
