@@ -23,7 +23,7 @@ _NEW_POINT, _EVALUATE = 1, 3
 class Parameter:
     """A parameter's bounds, where its starts lie, and the scale on which it is searched.
 
-    The search runs on ``factor * log(value + offset)``, or on ``factor * value`` if ``offset`` is 0.
+    The search runs on ``factor * log(value + offset)``, or with no offset on ``factor * value``.
     """
 
     low: float
@@ -33,6 +33,8 @@ class Parameter:
     log_starts: bool = False
     offset: float = 0
     factor: float = 1
+    rugged: bool = False
+    """Whether the likelihood often has several peaks along it."""
 
     def checked(self, name: str, value: Any) -> float:
         if isinstance(value, str) or not self.low <= value <= self.high:
@@ -75,13 +77,21 @@ def informed_starts(parameters: Iterable[Parameter], n: int, seed: int) -> np.nd
 def maximise(
     objective: Objective, parameters: Mapping[str, Parameter], starts: int, seed: int
 ) -> Optimum:
-    """Run L-BFGS-B from each start and keep the best."""
+    """Run L-BFGS-B from each start, then look for a higher peak near the best.
+
+    That second look redraws only the rugged parameters, and takes a quarter as many descents.
+    """
     bounds = np.array([(p.to_search(p.low), p.to_search(p.high)) for p in parameters.values()])
     ends = [
         descend(objective, start, bounds)
         for start in informed_starts(parameters.values(), starts, seed)
     ]
     cost, point = min(ends, key=lambda end: end[0])
+    rugged = np.array([p.rugged for p in parameters.values()])
+    for redrawn in informed_starts(parameters.values(), starts // 4 * rugged.any(), seed + 1):
+        end = descend(objective, np.where(rugged, redrawn, point), bounds)
+        if end[0] < cost:
+            cost, point = end
     on_bound = np.abs(point[:, None] - bounds).min(axis=1) < 1e-6
     return Optimum(
         loglik=-cost,

@@ -68,14 +68,14 @@ def fit_sections(trials: pd.DataFrame, fits: pd.DataFrame, asked: Sequence[str])
 
 
 def _quality(trials: pd.DataFrame, fits: pd.DataFrame, asked: Sequence[str]) -> Section:
-    models = fits.assign(lone=fits.starts_agreeing == 1, bound=fits.on_bound != "").groupby(
+    models = fits.assign(lone=fits.starts_agreeing <= 1, bound=fits.on_bound != "").groupby(
         "model", sort=False
     )
     quality = models.agg(
         people=("loglik", "size"),
         mean_loglik=("loglik", "mean"),
         median_starts_agreeing=("starts_agreeing", "median"),
-        found_by_one_start=("lone", "sum"),
+        best_found_only_once=("lone", "sum"),
         with_a_parameter_on_a_bound=("bound", "sum"),
     )
     phases = "the learning and test phases" if fits.test_phase.any() else "the learning phase"

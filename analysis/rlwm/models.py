@@ -18,6 +18,8 @@ _SHARE = Parameter(0, 1, starts=((0, 1),))
 
 RANGES: dict[str, Parameter] = {
     **dict.fromkeys(SLOTS, _SHARE),
+    **dict.fromkeys(("zeta_rl", "zeta_wm"), replace(_SHARE, rugged=True)),
+    "decay": Parameter(0, 1, starts=((0, 1), (0, 0.3)), rugged=True),
     "alpha": _RATE,
     "alpha_neg": _RATE,
     "perseveration": Parameter(-1, 1, starts=((-0.01, 0.01),), factor=30),

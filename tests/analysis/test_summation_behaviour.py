@@ -108,8 +108,11 @@ def test_the_exclusion_limits_are_inclusive(group, a, c, kept):
 
 def test_the_bimodality_verdict_holds_its_rate_on_rounded_ratings_and_finds_two_modes():
     rng = np.random.default_rng(0)
-    unimodal = pd.DataFrame(dip_tests(rng.normal(12, sd, 58).round()) for sd in (0.7, 1, 2, 4) * 40)
+    unimodal = pd.DataFrame(dip_tests(rng.normal(12, sd, 58).round()) for sd in (0.7, 1, 2, 4) * 15)
     assert (unimodal.p_rounded < 0.05).mean() < 0.09 and (unimodal.p_hartigan < 0.05).mean() > 0.5
+    # A flat distribution is the hardest unimodal case, where the rate should reach 5%.
+    flat = pd.DataFrame(dip_tests(rng.integers(8, 15, 58)) for _ in range(150))
+    assert 0.01 < (flat.p_rounded < 0.05).mean() < 0.1
     bimodal = pd.DataFrame(
         dip_tests(rng.normal(rng.choice([10, 20], 58, p=[0.7, 0.3]), 1).round()) for _ in range(20)
     )

@@ -1,0 +1,47 @@
+"""Memory over one whole Experiment 2 in a real window. It takes as long as a real session."""
+
+import subprocess
+import sys
+import tempfile
+
+from tests.window.screen import virtual_screen
+
+
+def measure():
+    import psutil
+
+    from conditions.study import Study
+    from experiments.devices.psychopy_device import PsychoPyDevice
+    from experiments.lab.verdict import verdict
+    from experiments.runtime.launch import Request, run
+    from tests.studies import scripted
+    from tests.window.puppet import attach
+
+    samples, previews = [], []
+
+    def participant(scene):
+        if scene.kind == "preview":
+            previews.append(scene.kind)
+        if len(previews) > 1:
+            samples.append(psutil.Process().memory_info().rss / 1e6)
+        return scripted(scene)
+
+    attach(participant)
+    with tempfile.TemporaryDirectory() as folder:
+        print(
+            *verdict(run(Request(Study.at(folder), "rlwm-exp2", "1"), PsychoPyDevice))[:-1],
+            sep="\n",
+        )
+    print(f"After block 1: {samples[0]:.0f} MB. Peak: +{max(samples) - samples[0]:.0f} MB.")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["--on-this-screen"]:
+        measure()
+    else:
+        with virtual_screen() as environment:
+            subprocess.run(
+                [sys.executable, "-m", __spec__.name, "--on-this-screen"],
+                env=environment,
+                check=True,
+            )

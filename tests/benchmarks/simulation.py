@@ -1,0 +1,22 @@
+"""The speed of a simulated Experiment 2 against the time that it simulates, and of the demo."""
+
+import tempfile
+import time
+from pathlib import Path
+
+from conditions.sessions import recordings
+from conditions.study import Study
+from run_session import simulate
+from tests.benchmarks.scaling import measure
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        simulate("rlwm-exp2", 1, Path(folder, "warm-up"), jobs=1)
+        start = time.perf_counter()
+        simulate("rlwm-exp2", 5, folder, jobs=1)
+        seconds = (time.perf_counter() - start) / 5
+        lived = sum(session.last("end")["seconds"] for session in recordings(Study.at(folder))) / 5
+        print(
+            f"A session of {lived / 60:.0f} min takes {seconds:.2f} s: {lived / seconds:,.0f} times faster."
+        )
+        print(f"The demo takes {measure('demo', '--out', Path(folder, 'demo'))[0]:.0f} s.")
