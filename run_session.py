@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from analysis import commands as analyst
+from analysis.commands import options, planning, results
 from conditions.console import ExperimentArgument, StudyOption, run_app
 from experiments import commands as experimenter
 
@@ -45,10 +45,10 @@ def simulate(
     materials = load_materials(folder, experiment)
     learners: list[Any]
     if materials.setup.paradigm == "rlwm":
-        analyst.refuse_options(experiment, full_share=full_share)
+        options.refuse_options(experiment, full_share=full_share)
         learners, truth = rlwm.make_learners(materials, participants, seed, model, fits)
     else:
-        analyst.refuse_options(experiment, fits=fits)
+        options.refuse_options(experiment, fits=fits)
         learners, truth = summation.make_learners(
             materials.setup, participants, seed, model, full_share
         )
@@ -61,14 +61,14 @@ def _simulate(
     experiment: ExperimentArgument,
     participants: Annotated[int, typer.Option(help="How many.")] = 30,
     study: StudyOption = None,
-    model: analyst.ModelOption = None,
-    fits: analyst.FitsOption = None,
-    full_share: analyst.FullShareOption = "",
-    seed: analyst.SeedOption = 0,
-    jobs: analyst.JobsOption = -1,
+    model: options.ModelOption = None,
+    fits: options.FitsOption = None,
+    full_share: options.FullShareOption = "",
+    seed: options.SeedOption = 0,
+    jobs: options.JobsOption = -1,
 ) -> None:
     """Have simulated participants sit an experiment, to rehearse a study."""
-    shares = analyst.shares(full_share)
+    shares = options.shares(full_share)
     simulate(
         experiment,
         participants,
@@ -79,9 +79,7 @@ def _simulate(
         full_share=shares,
         jobs=jobs,
     )
-    print(
-        f"Simulated {participants} session(s) of {experiment}, with true_parameters.csv beside them."
-    )
+    print(f"Simulated {participants} session(s). Their true_parameters.csv is beside them.")
 
 
 def demo(
@@ -89,17 +87,17 @@ def demo(
         Path | None,
         typer.Option(metavar="DIR", help="A new folder.", show_default="a temporary one"),
     ] = None,
-    jobs: analyst.JobsOption = -1,
+    jobs: options.JobsOption = -1,
 ) -> None:
     """Simulate both studies, analyse them and fit the models. Needs no display."""
     folder = out or Path(tempfile.mkdtemp(prefix="cuelab-demo-"))
     for experiment, participants in DEMO_SIZES.items():
         simulate(experiment, participants, folder / "study", jobs=jobs)
-    analyst.fit(folder / "study", folder, jobs=jobs)
+    results.fit(folder / "study", folder, jobs=jobs)
 
 
 def launcher(context: typer.Context) -> None:
-    """Run, analyse and model the RLWM and summation experiments. With no command, opens the launcher."""
+    """Run, analyse and model RLWM and summation experiments. No command opens the launcher."""
     if context.invoked_subcommand is None:
         from experiments.lab.launcher import launch
 
@@ -120,13 +118,19 @@ for _panel, _commands in {
         experimenter.status,
         experimenter.gather,
     ),
-    "Results": (analyst.analyze, analyst.fit, experimenter.methods, experimenter.stimuli),
-    "Simulation and planning": (demo, _simulate, analyst.predict, analyst.recover, analyst.power),
+    "Results": (results.analyze, results.fit, experimenter.methods, experimenter.stimuli),
+    "Simulation and planning": (
+        demo,
+        _simulate,
+        planning.predict,
+        planning.recover,
+        planning.power,
+    ),
 }.items():
     for _command in _commands:
         app.command(_command.__name__.lstrip("_"), rich_help_panel=_panel)(_command)
 _export = typer.Typer(help="Export a study for sharing.", no_args_is_help=True)
-_export.command()(analyst.bids)
+_export.command()(results.bids)
 app.add_typer(_export, name="export", rich_help_panel="Results")
 
 

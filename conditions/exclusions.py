@@ -29,7 +29,7 @@ class ExclusionList(dict[tuple[str, str], str]):
         """Warn of entries that match no ID and experiment, as a typing error would."""
         known = {(id_key(who), where) for who, name in set(people) for where in (name, "")}
         return [
-            f"The exclusion list names {f'{who} in {where}' if where else who}, who has no data here."
+            f"The exclusion list names {who}, who has no {where and where + ' '}data here."
             for who, where in self
             if (who, where) not in known
         ]

@@ -68,11 +68,11 @@ def _rlwm(protocol: RlwmProtocol) -> Iterable[str]:
     if not protocol.pictures:
         yield "The pictures were openly licensed drawings, model-selected, without naming norms."
     yield (
-        "Block order and the assignment of categories were counterbalanced. Each block began with "
-        f"a self-paced view of its stimuli, which then appeared {learning.presentations} times each "
-        f"on average. A trial was {learning.fixation_s:g} s of fixation, the stimulus until a "
-        f"response or {learning.deadline_s:g} s, and {learning.feedback_s:g} s of deterministic "
-        "feedback."
+        "Block order and the assignment of categories were counterbalanced. Each block began "
+        f"with a self-paced view of its stimuli, which then appeared {learning.presentations} "
+        f"times each on average. A trial was {learning.fixation_s:g} s of fixation, the stimulus "
+        f"until a response or {learning.deadline_s:g} s, and {learning.feedback_s:g} s of "
+        "deterministic feedback."
     )
     if isinstance(protocol, RlwmExp1) and (pay := protocol.payment):
         yield (

@@ -173,16 +173,11 @@ def _separator(text: str, names: Collection[str]) -> str:
 
 def _text_rows(path: Path, text: str, separator: str) -> Iterator[Sequence[str]]:
     rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    odd_quote = text.count('"') % 2
     for number, row in enumerate(rows, 1):
-        if rows.line_num > number and any(_swallowed_rows(cell, separator) for cell in row):
+        if odd_quote and rows.line_num > number:
             raise row_error(path, number, "a quotation mark is never closed, and hides later rows")
         yield row
-
-
-def _swallowed_rows(cell: str, separator: str) -> bool:
-    """Tell rows that ran into an unclosed quote from a note that has a line break."""
-    later_lines = cell.splitlines()[1:]
-    return bool(later_lines) and all(separator in line for line in later_lines if line)
 
 
 def _sheet_rows(path: Path, raw: bytes, names: Collection[str]) -> Iterator[Sequence[str]]:

@@ -82,9 +82,8 @@ def check(
 
     def show(findings: dict[str, object]) -> None:
         for name, found in findings.items():
-            print(
-                f"{name}: {', '.join(map(str, found)) or 'none' if isinstance(found, list) else found}"
-            )
+            listed = found if isinstance(found, list) else [found]
+            print(f"{name}: {', '.join(map(str, listed)) or 'none'}")
 
     show(check_files(Study.existing(study)))
     if not files_only:

@@ -68,7 +68,7 @@ def in_order(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def one_dataset(table: pd.DataFrame) -> pd.DataFrame:
-    """Return the table, unless it is empty or would pool experiments, or real with simulated people."""
+    """Return the table, unless it is empty or would pool experiments or sources."""
     if table.empty:
         raise InputError("There are no rows to analyse.")
     for column in ("experiment", "source"):

@@ -51,7 +51,8 @@ def checked_rlwm(path: Path, trials: pd.DataFrame) -> pd.DataFrame:
         (answered & (trials.rt < 0), "rt is {rt}, which is negative"),
         (
             slow & (trials.rt > MAX_PLAUSIBLE_RT_S),
-            "rt is {rt}, which looks like milliseconds; give seconds, or rt_unit: ms in a --mapping",
+            "rt is {rt}, which looks like milliseconds; give seconds, or rt_unit: ms in a "
+            "--mapping",
         ),
     ]:
         refuse(path, trials, faulty, cause)

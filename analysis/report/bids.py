@@ -4,11 +4,11 @@ import json
 import re
 import shutil
 import unicodedata
-from importlib import metadata
 from pathlib import Path
 
 import pandas as pd
 
+from conditions import VERSION
 from conditions.columns import PHASES, Column
 from conditions.console import progress
 from conditions.errors import InputError
@@ -83,7 +83,7 @@ def export_bids(study: Path | str | None, out: Path | str) -> pd.DataFrame:
 
 
 def _labels(sessions: list[Recording]) -> dict[str, Recording]:
-    """Give each session a label of letters and digits. An ID may be two people in two experiments."""
+    """Label sessions with letters and digits. One ID may be two people in two experiments."""
     several = len({session.plan.setup.experiment for session in sessions}) > 1
     labels: dict[str, Recording] = {}
     for session in sessions:
@@ -144,7 +144,7 @@ def _file_name(item: Item, number: int) -> str:
 def _write_stimuli(stimuli: dict[Item, str], folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     for item, name in stimuli.items():
-        # Drawn afresh, as it was shown: a photograph's own file may say where and when it was taken.
+        # Drawn afresh, because a photograph's own file may say where and when it was taken.
         image = draw(item, STIMULUS_PX)
         image.info.clear()
         image.save(folder / name)
@@ -158,7 +158,7 @@ def _describe(sessions: list[Recording], out: Path) -> None:
     name = ", ".join(dict.fromkeys(experiment for experiment, _ in setups))
     if sessions[0].plan.source == "simulated":
         name = f"SIMULATED data: {name}"
-    generator = {"Name": "cuelab", "Version": metadata.version("cuelab")}
+    generator = {"Name": "cuelab", "Version": VERSION}
     description = {
         "Name": name,
         "BIDSVersion": "1.10.0",
@@ -168,8 +168,9 @@ def _describe(sessions: list[Recording], out: Path) -> None:
     _write_json(out / "dataset_description.json", description)
     paragraphs = [
         name,
-        f"{len(sessions)} session(s). participants.tsv says which finished and which fail an exclusion "
-        "rule. Pilots, and people whom the experimenter listed for exclusion, are not included.",
+        f"{len(sessions)} session(s). participants.tsv says which finished and which fail an "
+        "exclusion rule. Pilots, and people whom the experimenter listed for exclusion, are not "
+        "included.",
         *(
             f"{experiment}, protocol {version}: {methods(setup)}"
             for (experiment, version), setup in setups.items()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from analysis.loading.datasets import Dataset
+from analysis.loading.dataset import Dataset
 from analysis.loading.selection import EVERYTHING
 from analysis.report.document import Chapter, Content, Paragraph, Section, Table
 from analysis.rlwm.sections import rlwm_sections
@@ -82,9 +82,10 @@ def _timing_page(pc: str, recordings: list[Recording]) -> Section:
         )
     table = pd.DataFrame(rows)
     overview = (
-        f"{len(table)} session(s) ran here, at a median of {table.refresh_hz.median():.1f} Hz. A frame "
-        f"was dropped during {table.trials_with_drops.sum()} of {table.trials.sum():,} stimuli. "
-        "Key presses are stamped by the keyboard's own queue, so a dropped frame does not shift them."
+        f"{len(table)} session(s) ran here, at a median of {table.refresh_hz.median():.1f} Hz. A "
+        f"frame was dropped during {table.trials_with_drops.sum()} of {table.trials.sum():,} "
+        "stimuli. Key presses are stamped by the keyboard's own queue, so a dropped frame does "
+        "not shift them."
     )
     contents: list[Content] = [Paragraph(overview)]
     contents += [

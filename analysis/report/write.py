@@ -4,7 +4,6 @@ import base64
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ import pandas as pd
 from analysis.report.apa import bounded
 from analysis.report.document import Chapter, Content, Figure, Table
 from analysis.report.plots import styled
+from conditions import VERSION
 from conditions.tables import write_table
 
 MAX_PAGE_ROWS = 400
@@ -81,7 +81,7 @@ def write_report(title: str, chapters: Sequence[Chapter], out: Path) -> Path:
     page = templates.get_template("report.html").render(
         title=title,
         chapters=chapters,
-        version=metadata.version("cuelab"),
+        version=VERSION,
         image=lambda figure: images[id(figure)],
         rounded=_rounded,
         max_rows=MAX_PAGE_ROWS,

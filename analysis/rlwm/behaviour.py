@@ -75,7 +75,7 @@ def simple_effects(trials: pd.DataFrame, measure: str = "accuracy") -> pd.DataFr
 
 
 def post_hoc(trials: pd.DataFrame, measure: str = "accuracy") -> pd.DataFrame:
-    """Compare the levels of each factor by paired t-tests, Bonferroni-corrected within the factor."""
+    """Compare each factor's levels by paired t-tests, Bonferroni-corrected within the factor."""
     cells = wide(cell_means(trials), measure).dropna()
     rows = []
     for factor in CELL:

@@ -101,7 +101,7 @@ def parameter_tests(fits: pd.DataFrame) -> pd.DataFrame:
 
 
 def compare_experiments(fits: pd.DataFrame) -> pd.DataFrame:
-    """Compare each parameter between experiments by Welch's test, Bonferroni-corrected per model."""
+    """Compare parameters between experiments by Welch's test, Bonferroni-corrected per model."""
     one_dataset(fits.drop(columns="experiment"))
     rows = []
     for (model, parameter), own in _long(fits).groupby(["model", "parameter"], sort=False):

@@ -1,4 +1,4 @@
-"""The report's sections on fitted and recovered models."""
+"""The report's sections on fitted models."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.report.apa import bounded
 from analysis.report.document import Chapter, Content, Figure, Paragraph, Section, Table
-from analysis.rlwm import comparison, model_figures, recovery
+from analysis.rlwm import comparison, model_figures
 from analysis.rlwm.behaviour import PLOTTED_ITERATIONS
 from analysis.rlwm.fits import predictive_check
 from analysis.rlwm.models import MAIN
@@ -82,16 +82,17 @@ def _quality(trials: pd.DataFrame, fits: pd.DataFrame, asked: Sequence[str]) -> 
     interaction = ", with working memory in the prediction error" if fits.interaction.all() else ""
     contents: list[Content] = [
         Paragraph(
-            f"Each model was fitted to {phases} of each participant{interaction}, by maximum likelihood "
-            f"from {fits.starts.iloc[0]} starts. Starts agree if they end within 0.01 of the best log "
-            "likelihood. Where few agree, more starts may find a better fit. Every fit is in fits.csv."
+            f"Each model was fitted to {phases} of each participant{interaction}, by maximum "
+            f"likelihood from {fits.starts.iloc[0]} starts. Starts agree if they end within 0.01 "
+            "of the best log likelihood. Where few agree, more starts may find a better fit. "
+            "Every fit is in fits.csv."
         )
     ]
     if skipped := [name for name in asked if name not in set(fits.model)]:
         contents.append(Paragraph(f"These data cannot identify {', '.join(skipped)}."))
     n_models = fits.groupby("participant").size().reindex(trials.participant.unique(), fill_value=0)
     if partial := list(n_models.index[n_models < len(quality)]):
-        text = f"Their own trials cannot identify every model, so the comparisons leave out: {', '.join(partial)}."
+        text = f"Not in comparisons of a model that they have no fit for: {', '.join(partial)}."
         contents.append(Paragraph(text, warning=True))
     return Section(
         "Model fits", [*contents, Table("fit_quality", "The search", quality.reset_index())]
@@ -105,9 +106,9 @@ def _comparison(fits: pd.DataFrame) -> Section:
         sets["all"] = ("All fitted models", list(fitted), "aicc")
     contents: list[Content] = [
         Paragraph(
-            "Differences (Δ) are from the reference model, and positive ones favour it. Medians have a "
-            "95% bootstrap interval. exp r, xp and pxp come from random-effects model selection on "
-            "-AICc/2, and depend on which models are in the set."
+            "Differences (Δ) are from the reference model, and positive ones favour it. Medians "
+            "have a 95% bootstrap interval. exp r, xp and pxp come from random-effects model "
+            "selection on -AICc/2, and depend on which models are in the set."
         )
     ]
     for name, (title, models, measure) in sets.items():
@@ -120,8 +121,9 @@ def _comparison(fits: pd.DataFrame) -> Section:
             Figure(f"comparison_{name}", caption, plot),
             Paragraph(
                 f"Over {lowest.n} participant(s), {lowest.model} had the lowest summed AICc, and "
-                f"{likeliest.model} the highest protected exceedance probability (pxp = {bounded(likeliest.pxp)}, "
-                f"exp r = {bounded(likeliest.exp_r)}; Bayesian omnibus risk = {bounded(likeliest.bor)})."
+                f"{likeliest.model} the highest protected exceedance probability (pxp = "
+                f"{bounded(likeliest.pxp)}, exp r = {bounded(likeliest.exp_r)}; Bayesian omnibus "
+                f"risk = {bounded(likeliest.bor)})."
             ),
             Table(
                 f"comparison_{name}",
@@ -142,8 +144,8 @@ def _predictions(trials: pd.DataFrame, fits: pd.DataFrame) -> Section:
     accuracy = errors.agg(points="size", rmse=lambda e: np.sqrt((e**2).mean()), largest_error="max")
     legend = "Dots are the data and fills the model, each as mean ± SEM over participants."
     caption = (
-        "Learning (the paper's Figures 2a, 4a and 5). Each fitted model played its participant's own "
-        f"trial order 20 times, making its own choices. {legend}"
+        "Learning (the paper's Figures 2a, 4a and 5). Each fitted model played its participant's "
+        f"own trial order 20 times, making its own choices. {legend}"
     )
     contents: list[Content] = [
         Figure("predicted_learning", caption, model_figures.predicted_curves(check))
@@ -187,61 +189,3 @@ def between_experiments(fits: pd.DataFrame) -> list[Chapter]:
         for source, own in fits.groupby("source")
         if own.experiment.nunique() > 1
     ]
-
-
-def recovery_chapter(experiment: str, recovered: pd.DataFrame, population: str) -> Chapter:
-    summary, values = recovery.parameter_recovery(recovered), recovery.true_and_fitted(recovered)
-    pairs = recovery.trade_offs(recovered)
-    method = (
-        f"{summary.n.max()} people were simulated from each model on the protocol's real plans, with "
-        f"{population}. Every model was fitted to each, from {recovered.starts.iloc[0]} starts."
-    )
-    sections = [Section("Method", [Paragraph(method)])]
-    if recovered.model.nunique() > 1:
-        table = recovery.model_recovery(recovered)
-        hits = table[table.generating == table.best]
-        counts = ", ".join(f"{row.best} {row.people:.4g}" for row in hits.itertuples())
-        contents: list[Content] = [
-            Paragraph(
-                f"Of {summary.n.max()} people, the generating model had the lowest AICc for: {counts}."
-            ),
-            Figure(
-                "model_recovery",
-                "Models that tie for a person share that person.",
-                model_figures.confusion(table),
-            ),
-            Table("model_recovery", "The two matrices", table, folded=True),
-        ]
-        sections.append(Section("Model recovery", contents))
-    for number, (model, own) in enumerate(summary.groupby("model", sort=False), 1):
-        poor = ", ".join(own.parameter[own.poor])
-        verdict = f"Poorly recovered (Spearman's ρ under {recovery.POOR}): {poor or 'none'}."
-        scatter = model_figures.recovered_parameters(values[values.model == model], own)
-        own_pairs = pairs[pairs.model == model]
-        trade_offs = (
-            "Trade-offs: rank correlations between the parameters' errors (fitted minus true)."
-        )
-        contents = [
-            Paragraph(verdict, warning=bool(poor)),
-            Figure(
-                f"recovery_{number}",
-                f"Parameters of {model}. The dotted line is equality.",
-                scatter,
-            ),
-            Table(
-                "parameter_recovery",
-                "Correlation and bias (fitted minus true)",
-                own,
-                file_only=("model",),
-            ),
-            Figure(f"trade_offs_{number}", trade_offs, model_figures.trade_offs(own_pairs)),
-            Table("trade_offs", "Those correlations", own_pairs, folded=True),
-            Table(
-                "recovered_values",
-                "True and fitted values",
-                values[values.model == model],
-                folded=True,
-            ),
-        ]
-        sections.append(Section(model, contents))
-    return Chapter(experiment, sections, experiment, "simulated")

@@ -88,7 +88,7 @@ def read_fits(path: Path | str | None, model: Model, cells: Sequence[Cell]) -> p
 
 @cache
 def _published() -> pd.DataFrame:
-    """Percentiles over the 89 people of Yoo, Keglovits & Collins (2023); 59 for the smaller models."""
+    """Percentiles of the fits of Yoo et al. (2023): 89 people, or 59 for the smaller models."""
     return pd.read_csv(Path(__file__).with_name("published_percentiles.csv"), encoding="utf-8")
 
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from analysis.loading.datasets import Dataset
+from analysis.loading.dataset import Dataset
 from analysis.report import apa
 from analysis.report.document import Content, Figure, Paragraph, Section, Table
 from analysis.rlwm import behaviour, figures, regression, retention
@@ -32,8 +32,8 @@ def rlwm_sections(dataset: Dataset) -> list[Section]:
 def _learning(trials: pd.DataFrame, cells: pd.DataFrame) -> Section:
     curves = behaviour.learning_curves(trials)
     caption = (
-        "Learning curves, mean ± SEM over participants (the paper's Figures 1c and 3a). A miss counts "
-        "as a presentation, and is left out of the mean. The dotted line is chance."
+        "Learning curves, mean ± SEM over participants (the paper's Figures 1c and 3a). A miss "
+        "counts as a presentation, and is left out of the mean. The dotted line is chance."
     )
     contents: list[Content] = [
         Figure("learning_curves", caption, figures.learning_curves(curves)),
@@ -87,10 +87,10 @@ def _regression(trials: pd.DataFrame) -> Section:
     weights = regression.regression_weights(trials)
     tests = regression.regression_tests(weights)
     method = (
-        "One logistic regression per participant and condition, on the trials after a stimulus's first "
-        "correct answer. The z-scored predictors are set size, delay (-1 over the trials since the "
-        "stimulus was last correct) and the number of earlier correct answers. Firth's penalty keeps "
-        "the weights finite under separation."
+        "One logistic regression per participant and condition, on the trials after a stimulus's "
+        "first correct answer. The z-scored predictors are set size, delay (-1 over the trials "
+        "since the stimulus was last correct) and the number of earlier correct answers. Firth's "
+        "penalty keeps the weights finite under separation."
     )
     contents: list[Content] = [Paragraph(method)]
     contents += [
@@ -129,8 +129,8 @@ def _test(trials: pd.DataFrame) -> Section:
     drops = retention.forgetting(trials, behaviour.CELL).reset_index()
     plot = figures.retention(retention.phase_accuracy(trials, ("condition",)).reset_index(), drops)
     caption = (
-        "The surprise test (the paper's Figure 3b). Left: participants, and means ± SEM. Right: accuracy "
-        f"on each stimulus's last three presentations minus accuracy at test. {_SPREAD}"
+        "The surprise test (the paper's Figure 3b). Left: participants, and means ± SEM. Right: "
+        f"accuracy on each stimulus's last three presentations minus accuracy at test. {_SPREAD}"
     )
     correlation = retention.learning_test_correlation(trials)
     r = next(correlation.itertuples())
@@ -152,7 +152,8 @@ def _test(trials: pd.DataFrame) -> Section:
     if trials.set_size[trials.phase == "test"].nunique() > 1:
         overall, by_condition = retention.tortoise_and_hare(trials)
         test = next(overall.itertuples())
-        subject = f"The tortoise and hare effect (the drop at set size {test.contrast.replace('-', 'minus')})"
+        sizes = test.contrast.replace("-", "minus that at")
+        subject = f"The tortoise and hare effect (the drop at set size {sizes})"
         contents += [
             Paragraph(apa.t_sentence(subject, test)),
             Table("tortoise_and_hare", "That test", overall, folded=True),

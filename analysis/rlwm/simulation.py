@@ -1,4 +1,4 @@
-"""Simulating RLWM: one trial at a time for a session, or whole plans straight through the kernel."""
+"""Simulating RLWM: trial by trial for a session, or whole plans straight through the kernel."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

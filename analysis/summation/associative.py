@@ -185,7 +185,7 @@ class ReplacedElements(ErrorCorrecting):
 
 @dataclass(frozen=True, kw_only=True)
 class Grouping(Pearce):
-    """Cues of one colour form a unit. Units that hold a target sum, and learn as in Pearce's model."""
+    """Cues of one colour form a unit. Units with a target sum, and learn by Pearce's rule."""
 
     shades: Mapping[str, str] = field(default_factory=dict)
     """Cues that are not black."""

@@ -13,7 +13,9 @@ MAX_COMPOUNDS = 40
 
 _TRIAL = re.compile(
     r"""\s* (?P<count>\d{1,9})? \s* (?P<probe>\#)? (?P<cues>[A-Za-z]+)? \s*
-    (?: (?P<sign>[-−–?]) | (?P<plus>\+)? \s* (?: \( \s* (?P<size>\d{1,6}(?:\.\d+)?|\.\d+) \s* \) )? ) \s*""",
+    (?: (?P<sign>[-−–?])
+      | (?P<plus>\+)? \s* (?: \( \s* (?P<size>\d{1,6}(?:\.\d+)?|\.\d+) \s* \) )?
+    ) \s*""",
     re.VERBOSE,
 )
 

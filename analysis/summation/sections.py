@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from analysis.loading.datasets import Dataset
+from analysis.loading.dataset import Dataset
 from analysis.report import apa
 from analysis.report.document import Chapter, Content, Figure, Paragraph, Section, Table
 from analysis.summation import behaviour, figures
@@ -47,13 +47,14 @@ def _ratings(means: pd.DataFrame, groups: Sequence[str]) -> Section:
         for (participant, _), lacks in own.dropna(axis=1, how="all").isna().iterrows():
             if lacks.any():
                 text = (
-                    f"{participant} ({group}) has no test rating of {', '.join(lacks.index[lacks])}. Their "
-                    "means use the compounds that they did rate, and a test that needs more leaves them out."
+                    f"{participant} ({group}) has no test rating of "
+                    f"{', '.join(lacks.index[lacks])}. Their means use the compounds that they "
+                    "did rate, and a test that needs more leaves them out."
                 )
                 contents.append(Paragraph(text, warning=True))
     caption = (
-        "Test ratings (the paper's Figures 4B and 5). Bars are means ± SEM, and dots are participants. "
-        "AB is the mean of the compounds that hold both A and B."
+        "Test ratings (the paper's Figures 4B and 5). Bars are means ± SEM, and dots are "
+        "participants. AB is the mean of the compounds that hold both A and B."
     )
     contents += [
         Figure("ratings", caption, figures.ratings(means)),
@@ -83,8 +84,9 @@ def _bimodality(means: pd.DataFrame) -> Section:
     contents: list[Content] = [
         Figure("densities", caption, figures.densities(means.AB)),
         Paragraph(
-            "Hartigan's dip test, which the paper reports, mistakes tied whole-number ratings for modes. "
-            "The verdict therefore rests on a bootstrap version that allows for rounding."
+            "Hartigan's dip test, which the paper reports, mistakes tied whole-number ratings "
+            "for modes. The verdict therefore rests on a bootstrap version that allows for "
+            "rounding."
         ),
     ]
     dips = behaviour.bimodality(means)
@@ -102,8 +104,9 @@ def _bimodality(means: pd.DataFrame) -> Section:
         best = mixtures[mixtures.best]
         parts = ", ".join(f"M = {row.mean:.2f} ({row.weight:.0%})" for row in best.itertuples())
         text = (
-            f"Of the equal-variance Gaussian mixtures with up to {mixtures.components.max()} components, "
-            f"BIC favoured {len(best)}: {parts}, SD = {best.sd.iloc[0]:.2f}, BIC = {best.bic.iloc[0]:.1f}."
+            f"Of the equal-variance Gaussian mixtures with up to {mixtures.components.max()} "
+            f"components, BIC favoured {len(best)}: {parts}, SD = {best.sd.iloc[0]:.2f}, BIC = "
+            f"{best.bic.iloc[0]:.1f}."
         )
     else:
         text = "There are too few different ratings of AB to compare Gaussian mixtures."
@@ -155,9 +158,9 @@ def prediction_chapter(
     sections = []
     if len(claims):
         text = (
-            "The paper sets eta to 30 in an equation where it multiplies the values, but calls it a "
-            "temperature, which would divide them (eta = 1/30). Both readings are shown. No setting was "
-            "tuned to make a claim hold."
+            "The paper sets eta to 30 in an equation where it multiplies the values, but calls "
+            "it a temperature, which would divide them (eta = 1/30). Both readings are shown. No "
+            "setting was tuned to make a claim hold."
         )
         sections.append(
             Section("The paper's claims", [Paragraph(text), Table("claims", "Claims", claims)])

@@ -1,5 +1,6 @@
 """A real window, keyboard and mouse, through PsychoPy."""
 
+import math
 import statistics
 from collections import deque
 from collections.abc import Iterable
@@ -40,7 +41,7 @@ class PsychoPyDevice:
                 fullscr=not windowed,
                 allowGUI=windowed,
                 color="white",
-                units="pix",
+                units="height",
                 title="cuelab",
                 checkTiming=False,
                 autoLog=False,
@@ -60,7 +61,7 @@ class PsychoPyDevice:
 
         flips = [self.flip() for _ in range(40)][10:]
         self.frame_s = statistics.median(later - earlier for earlier, later in pairwise(flips))
-        width, self._height_px = map(int, self.window.clientSize)
+        width, self._height_px = map(int, self.window.frameBufferSize)
         self.details: dict[str, object] = {
             "psychopy": psychopy.__version__,
             "keyboard": self._keyboard.getBackend(),
@@ -72,7 +73,6 @@ class PsychoPyDevice:
             raise InputError(
                 "The screen is narrower than 5:4. Turn it on its side, or use --windowed."
             )
-        self._pixel_ratio = self.window.frameBufferSize[1] / self._height_px
 
     def prepare(self, items: Iterable[Item]) -> None:
         wanted = set(items)
@@ -86,8 +86,9 @@ class PsychoPyDevice:
             self.window.mouseVisible = self._pointer_shown = bool(scene.targets)
         for placed in scene.items:
             image = self._image(placed.item)
-            position = (round(placed.x * self._height_px), round(placed.y * self._height_px))
-            if tuple(image.pos) != position:
+            # On whole pixels, so that nothing is blurred.
+            position = [round(v * self._height_px) / self._height_px for v in (placed.x, placed.y)]
+            if math.dist(image.pos, position) > 1e-6:
                 image.pos = position
             image.draw()
 
@@ -114,9 +115,8 @@ class PsychoPyDevice:
 
     def _image(self, item: Item) -> Any:
         if item not in self._images:
-            # A Retina screen has more pixels than PsychoPy's "pix" units.
-            pixels = draw(item, round(self._height_px * self._pixel_ratio))
-            size = [side / self._pixel_ratio for side in pixels.size]
+            pixels = draw(item, self._height_px)
+            size = [side / self._height_px for side in pixels.size]
             self._images[item] = self._new_image(self.window, pixels, size=size, autoLog=False)
         return self._images[item]
 

@@ -5,10 +5,11 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from importlib import import_module, metadata
+from importlib import import_module
 
 from filelock import FileLock, Timeout
 
+from conditions import VERSION
 from conditions.counterbalancing import make_plan
 from conditions.errors import InputError
 from conditions.exclusions import id_key
@@ -70,7 +71,7 @@ def run(request: Request, open_device: Callable[[], Device], *, check: bool = Tr
                 system=platform.platform(),
                 versions={
                     "python": platform.python_version(),
-                    "cuelab": metadata.version("cuelab"),
+                    "cuelab": VERSION,
                 },
                 device=device.details,
                 refresh_hz=round(1 / device.frame_s, 2),

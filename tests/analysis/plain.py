@@ -21,7 +21,7 @@ def confused(table, s, zeta):
 def plain_log_likelihood(
     rows, params, *, omega=None, zeta_on="rl", interaction=0, reward_only=False
 ):
-    """Score a list of trial dicts. A parameter with the condition as suffix overrides the plain one."""
+    """Score trial dicts. A parameter with the condition as suffix overrides the plain one."""
     total, blocks, trace, settings = 0, {}, [1 / 3] * 3, {}
     for row in rows:
         n, s, at_test = row["set_size"], row["stimulus"] - 1, row["phase"] == "test"

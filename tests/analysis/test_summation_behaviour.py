@@ -49,7 +49,8 @@ def test_experiment_1_matches_r(reference):
             [r["p_gg"], *r["eta2_ci90_gg_df"]["steiger"]]
         )
 
-    assert len(pairs := summation.paired_tests(means)) == 6
+    pairs = summation.paired_tests(means)
+    assert len(pairs) == 6
     for ours in pairs.itertuples():
         r = expected["t_tests"][ours.group][ours.contrast.replace(" - ", "_vs_")]
         assert [ours.mean, ours.t, ours.df, ours.p, ours.d_z] == close(
@@ -60,7 +61,8 @@ def test_experiment_1_matches_r(reference):
         )
         assert ours.bf01 == close(r["bf01_r0707"], 1e-4)
 
-    assert len(dips := summation.bimodality(means)) == 4
+    dips = summation.bimodality(means)
+    assert len(dips) == 4
     for ours in dips.itertuples():
         r = expected["dip"][ours.group.replace("all groups", "pooled")]
         assert [ours.n, ours.dip, ours.p_hartigan] == close([r["n"], r["D"], r["p_table"]])

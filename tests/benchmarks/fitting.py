@@ -72,6 +72,7 @@ if __name__ == "__main__":
         ("cuelab", "kernel, finite differences", "plain Python"), results, strict=False
     ):
         print(
-            f"{name}: {seconds:.3f} CPU s, {seconds / results[0, 0]:.1f} times; mean log likelihood {loglik:.3f}"
+            f"{name}: {seconds:.3f} CPU s, {seconds / results[0, 0]:.1f} times; mean log "
+            f"likelihood {loglik:.3f}"
         )
     print(f"Share of cuelab's time in the kernel: {results[3, 0] / results[0, 0]:.0%}")

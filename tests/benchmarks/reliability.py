@@ -20,5 +20,6 @@ if __name__ == "__main__":
     print(usual.groupby("model", sort=False).found.agg(["sum", "size"]))
     main = usual.found[usual.model.isin([model.name for model in MAIN])]
     print(
-        f"Main models: {main.mean():.1%} of {len(main)}. All: {usual.found.mean():.1%} of {len(usual)}."
+        f"Main models: {main.mean():.1%} of {len(main)}. All: {usual.found.mean():.1%} of "
+        f"{len(usual)}."
     )

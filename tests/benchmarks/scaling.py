@@ -40,6 +40,7 @@ if __name__ == "__main__":
                 for n in (89, 890)
             )
             print(
-                f"{command[0]}: 89 people {usual[0]:.0f} s, {usual[1]:.0f} MB; 890 people {large[0]:.0f} s, "
-                f"{large[1]:.0f} MB; ratios {large[0] / usual[0]:.1f} and {large[1] / usual[1]:.1f}"
+                f"{command[0]}: 89 people {usual[0]:.0f} s, {usual[1]:.0f} MB; 890 people "
+                f"{large[0]:.0f} s, {large[1]:.0f} MB; ratios {large[0] / usual[0]:.1f} and "
+                f"{large[1] / usual[1]:.1f}"
             )

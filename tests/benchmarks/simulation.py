@@ -17,6 +17,7 @@ if __name__ == "__main__":
         seconds = (time.perf_counter() - start) / 5
         lived = sum(session.last("end")["seconds"] for session in recordings(Study.at(folder))) / 5
         print(
-            f"A session of {lived / 60:.0f} min takes {seconds:.2f} s: {lived / seconds:,.0f} times faster."
+            f"A session of {lived / 60:.0f} min takes {seconds:.2f} s: {lived / seconds:,.0f} "
+            "times faster."
         )
         print(f"The demo takes {measure('demo', '--out', Path(folder, 'demo'))[0]:.0f} s.")

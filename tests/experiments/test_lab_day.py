@@ -25,7 +25,7 @@ def test_thirty_people_on_six_offline_pcs(tmp_path, cuelab):
     }
     at = {seat.participant: pcs[seat.pc] for seat in owner.roster}
 
-    with pytest.raises(InputError, match="0O4 is not on the roster. Did you mean"):
+    with pytest.raises(InputError, match=r"0O4 is not on the roster\. Did you mean"):
         run_virtual(at["004"], EXPERIMENT, "0O4")
     for participant, pc in at.items():
         if participant in ("005", "011"):  # A crash, and a dropout.

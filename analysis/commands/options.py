@@ -1,0 +1,83 @@
+"""The options that several of the analyst's commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from conditions.console import split
+from conditions.errors import InputError
+
+if TYPE_CHECKING:
+    from analysis.inference.parallel import Workers
+
+DataArgument = Annotated[
+    Path, typer.Argument(metavar="PATH", help="A study folder, or a CSV or .xlsx table.")
+]
+OnlyOption = Annotated[str | None, typer.Option(help="Use only this experiment's data.")]
+MappingOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="YAML that translates another lab's columns and codes."),
+]
+ExclusionsOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A table of participants to leave out, with reasons."),
+]
+PilotsOption = Annotated[bool, typer.Option("--pilots", help="Also analyse pilots, on their own.")]
+PoolOption = Annotated[bool, typer.Option("--pool", help="Pool experiments and protocol versions.")]
+ProtocolOption = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Use this study's protocol.", show_default="the shipped one"),
+]
+ModelsOption = Annotated[
+    str, typer.Option(metavar="A,B", help="Models by name.", show_default=False)
+]
+ModelOption = Annotated[
+    str | None,
+    typer.Option(help="The generating model.", show_default="rl_learning_rate or arbitration"),
+]
+FitsOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        help="RLWM: take parameters from this fits.csv.",
+        show_default="published ones",
+    ),
+]
+FullShareOption = Annotated[
+    str,
+    typer.Option(
+        metavar="GROUP=SHARE,...",
+        help="Summation: the share who sample fully.",
+        show_default="extra2=0.5, others 0.1",
+    ),
+]
+StartsOption = Annotated[int, typer.Option(help="Starting points per fit.")]
+TestPhaseOption = Annotated[bool, typer.Option("--test-phase", help="Fit the test phase too.")]
+SeedOption = Annotated[int, typer.Option(min=0, help="Decides every random draw.")]
+JobsOption = Annotated[int, typer.Option(help="Processes to use.", show_default="one per core")]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
+
+
+def shares(text: str) -> dict[str, float]:
+    """Read ``--full-share``."""
+    try:
+        return {
+            group.strip().lower(): float(share)
+            for group, share in (p.split("=") for p in split(text))
+        }
+    except ValueError as error:
+        raise InputError(f"--full-share looks like intra=0.1,extra2=0.5, not '{text}'.") from error
+
+
+def refuse_options(experiment: str, **options: object) -> None:
+    for name in (name for name, value in options.items() if value):
+        raise InputError(f"--{name.replace('_', '-')} does not apply to {experiment}.")
+
+
+def workers_for(jobs: int, scheduler: str | None, out: Path) -> "Workers":
+    from analysis.inference.parallel import Workers
+
+    return Workers(jobs, scheduler, out / "finished-work.sqlite")

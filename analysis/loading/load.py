@@ -1,0 +1,92 @@
+"""Loading a study folder or a tidy table as data that is safe to analyse."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.loading.dataset import Dataset, pool_datasets
+from analysis.loading.from_study import from_study
+from analysis.loading.from_table import from_table
+from analysis.loading.mapping import Mapping
+from conditions.errors import InputError, unknown
+from conditions.exclusions import read_exclusions
+from conditions.settings import read_settings
+
+PathLike = Path | str
+
+
+def load_trials(
+    path: PathLike,
+    *,
+    experiment: str | None = None,
+    source: str | None = None,
+    mapping: PathLike | None = None,
+    exclusions: PathLike | None = None,
+) -> pd.DataFrame:
+    """Return the trials that the analysis uses, one row each.
+
+    Pilots, unfinished sessions, excluded people, filler blocks and broken blocks are left out;
+    `load_datasets` also says who and why.
+
+    Parameters
+    ----------
+    path
+        A study folder, or a CSV or .xlsx table with the required columns.
+    experiment, source
+        Which data to take where there are several. ``source`` is real, simulated or pilot.
+    mapping
+        A YAML file that translates another lab's column names and codes.
+    exclusions
+        A table of ``participant`` and ``reason``, besides a study's own.
+    """
+    found = load_datasets(
+        path,
+        experiment=experiment,
+        mapping=mapping,
+        exclusions=exclusions,
+        pilots=source == "pilot",
+    )
+    chosen = [d for d in found if source in (None, d.source or "real")]
+    usable = [dataset for dataset in chosen if len(dataset.trials)]
+    if len(usable) > 1:
+        names = ", ".join(f"{dataset.experiment} ({dataset.source})" for dataset in usable)
+        raise InputError(f"{path} holds {names}. Choose one with experiment= or source=.")
+    if not usable:
+        reasons = "; ".join(f"{who}: {why}" for d in chosen for who, _, why in d.left_out[:5])
+        raise InputError(f"{path} has no such trials to analyse. {reasons}")
+    return usable[0].trials
+
+
+def load_datasets(
+    path: PathLike,
+    *,
+    experiment: str | None = None,
+    mapping: PathLike | None = None,
+    exclusions: PathLike | None = None,
+    pilots: bool = False,
+    pool: bool = False,
+) -> list[Dataset]:
+    """Load everything at a path, one data set per experiment, protocol version and source.
+
+    The parameters are those of `load_trials`. ``pilots`` analyses pilots too, on their own.
+    ``pool`` joins a paradigm's experiments and protocol versions, but never sources.
+    """
+    path = Path(path).expanduser().absolute()
+    listed = read_exclusions(Path(exclusions) if exclusions else None)
+    if not path.is_dir():
+        translation = read_settings(Path(mapping), Mapping) if mapping else Mapping()
+        datasets = list(from_table(path, translation, listed, pilots))
+    elif mapping:
+        raise InputError("A mapping is for another lab's table, not for a study folder.")
+    else:
+        datasets = list(from_study(path, listed, pilots))
+    if experiment is not None:
+        names = dict.fromkeys(dataset.experiment for dataset in datasets)
+        datasets = [
+            d
+            for d in datasets
+            if experiment.lower() in (d.experiment, d.experiment.split(" protocol ")[0])
+        ]
+        if not datasets:
+            raise unknown("experiment", experiment, names)
+    return pool_datasets(datasets) if pool else datasets

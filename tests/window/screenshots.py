@@ -1,0 +1,32 @@
+"""Redraw docs/images/tasks.png from a real window: ``python -m tests.window.screenshots``."""
+
+from PIL import Image, ImageOps
+
+from conditions.counterbalancing import make_plan
+from conditions.materials import load_materials
+from conditions.study import Study
+from experiments.devices.psychopy_device import PsychoPyDevice
+from experiments.runtime.screens import screens_for
+from tests.window.screen import ROOT
+
+if __name__ == "__main__":
+    study = Study.or_shipped(None)
+    rlwm = screens_for(make_plan(load_materials(study, "rlwm-exp2"), "1", 1), study)
+    allergy = screens_for(
+        make_plan(load_materials(study, "summation-exp1"), "1", 1, group="extra2"), study
+    )
+    block = next(b for b in rlwm.plan.blocks if (b.condition, b.set_size) == ("variants", 6))
+    scenes = [
+        rlwm.preview(block),
+        rlwm.stimulus(block.stimuli[0]),
+        rlwm.letter("K"),
+        allergy.rating(allergy.plan.training[0], 10),
+    ]
+    device, strip = PsychoPyDevice(windowed=True), Image.new("RGB", (4 * 520, 386), "white")
+    for place, scene in enumerate(scenes):
+        device.draw(scene)
+        shot = device.window.getMovieFrame("back").reduce(2)
+        strip.paste(ImageOps.expand(shot, 1, "grey"), (520 * place, 0))
+        device.flip()
+    device.close()
+    strip.save(ROOT / "docs/images/tasks.png", optimize=True)
