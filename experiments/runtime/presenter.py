@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from experiments.runtime.scenes import Click, Device, Placed, Press, Scene
 
-DELIVERY_S = 0.005
+DELIVERY_S = 0.015
 """How long to keep listening after a deadline for a press that was made before it."""
 
 _CONTROL_KEYS = ("lctrl", "rctrl")

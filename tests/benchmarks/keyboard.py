@@ -4,13 +4,12 @@ Another process injects each press through the X server, and notes when on Psych
 """
 
 import multiprocessing
-import os
 import time
 from random import Random
 
 import pandas as pd
 
-from tests.window.screen import virtual_screen
+from tests.window.screen import on_virtual_screen
 
 PRESSES = 600
 DEADLINE_S = 0.3
@@ -37,10 +36,11 @@ def inject(pipe):
         time.sleep(max(0, when - GetSecs()))
         pressed = GetSecs()
         hands.key("j", X.KeyPress, *[X.KeyRelease] * (not held_s))
+        delivered = GetSecs()
         if held_s:
             time.sleep(held_s)
             hands.key("j", X.KeyRelease)
-        pipe.send(pressed)
+        pipe.send((pressed, delivered))
 
 
 def measure():
@@ -85,40 +85,42 @@ def measure():
                 return keys[0].rt
             device.flip()
 
-    for trial in range(PRESSES):
-        kind = KINDS[trial % len(KINDS)]
+    def trial(collect, kind):
         margin = rng.uniform(0.002, 0.008)
-        delay = {"just in time": DEADLINE_S - margin, "just late": DEADLINE_S + margin}.get(
-            kind, rng.uniform(0.1, 0.15)
-        )
+        edges = {"just in time": DEADLINE_S - margin, "just late": DEADLINE_S + margin}
+        delay = edges.get(kind, rng.uniform(0.1, 0.15))
         held_s = {"instant tap": 0, "held past the deadline": 0.25}.get(kind, 0.06)
-        for name, collect in (("cuelab", ours), ("Builder-style", builder)):
-            onsets = []
+        onsets = []
 
-            def start(onset, kind=kind, delay=delay, held_s=held_s, onsets=onsets):
-                onsets.append(zero + onset)
-                pipe.send((zero + onset + delay, held_s))
-                device.stall_at = onset + 0.06 if kind == "during a stall" else None
+        def start(onset):
+            onsets.append(zero + onset)
+            pipe.send((zero + onset + delay, held_s))
+            device.stall_at = onset + 0.06 if kind == "during a stall" else None
 
-            rt = collect(start)
-            rows.append((name, kind, pipe.recv() - onsets[0], rt))
+        rt = collect(start)
+        return *(stamp - onsets[0] for stamp in pipe.recv()), rt
+
+    # One method after the other: clearEvents leaves state in the keyboard that would help ours.
+    for name, collect in (("cuelab", ours), ("Builder-style", builder)):
+        rows += [(name, kind, *trial(collect, kind)) for kind in KINDS * (PRESSES // len(KINDS))]
+    pipe.send(None)
     device.close()
-    return pd.DataFrame(rows, columns=["method", "kind", "true", "rt"])
+    return pd.DataFrame(rows, columns=["method", "kind", "sent", "delivered", "rt"])
+
+
+def report(presses):
+    """A press whose injection straddled the deadline is neither in time nor late."""
+    in_time, late = presses.delivered <= DEADLINE_S, presses.sent > DEADLINE_S
+    presses = presses.assign(
+        in_time=in_time,
+        late=late,
+        lost=in_time & presses.rt.isna(),
+        late_accepted=late & presses.rt.notna(),
+        error_ms=1000 * (presses.rt - presses.sent).abs(),
+    )
+    print(presses.groupby(["method", "kind"])[["in_time", "late", "lost", "late_accepted"]].sum())
+    print(presses.groupby("method").error_ms.describe(percentiles=[0.5, 0.99]).round(3))
 
 
 if __name__ == "__main__":
-    with virtual_screen() as environment:
-        os.environ.update(environment)
-        presses = measure()
-        in_time = presses.true <= DEADLINE_S
-        presses = presses.assign(
-            in_time=in_time,
-            lost=in_time & presses.rt.isna(),
-            late_accepted=~in_time & presses.rt.notna(),
-            error_ms=1000 * (presses.rt - presses.true).abs(),
-        )
-        print(presses.groupby(["method", "kind"])[["in_time", "lost", "late_accepted"]].sum())
-        print(
-            presses.groupby("method").error_ms.describe(percentiles=[0.5, 0.99]).round(3),
-            flush=True,
-        )
+    on_virtual_screen(lambda: report(measure()))

@@ -1,10 +1,8 @@
 """Memory over one whole Experiment 2 in a real window. It takes as long as a real session."""
 
-import subprocess
-import sys
 import tempfile
 
-from tests.window.screen import virtual_screen
+from tests.window.screen import on_virtual_screen
 
 
 def measure():
@@ -36,12 +34,4 @@ def measure():
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["--on-this-screen"]:
-        measure()
-    else:
-        with virtual_screen() as environment:
-            subprocess.run(
-                [sys.executable, "-m", __spec__.name, "--on-this-screen"],
-                env=environment,
-                check=True,
-            )
+    on_virtual_screen(measure)

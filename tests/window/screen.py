@@ -40,6 +40,15 @@ def virtual_screen():
             server.terminate()
 
 
+def on_virtual_screen(function):
+    """Start the running module again on a screen of its own, and call the function there."""
+    if sys.argv[1:] == ["--on-this-screen"]:
+        return function()
+    command = [sys.executable, "-m", sys.modules["__main__"].__spec__.name, "--on-this-screen"]
+    with virtual_screen() as environment:
+        subprocess.run(command, env=environment, check=True)
+
+
 def puppet(display, script, *arguments, **options):
     """Start a script in a real window, with the scripted participant at the keyboard and mouse."""
     command = [sys.executable, "-m", "tests.window.puppet", *map(str, (script, *arguments))]

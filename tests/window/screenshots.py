@@ -7,9 +7,10 @@ from conditions.materials import load_materials
 from conditions.study import Study
 from experiments.devices.psychopy_device import PsychoPyDevice
 from experiments.runtime.screens import screens_for
-from tests.window.screen import ROOT
+from tests.window.screen import ROOT, on_virtual_screen
 
-if __name__ == "__main__":
+
+def draw_tasks():
     study = Study.or_shipped(None)
     rlwm = screens_for(make_plan(load_materials(study, "rlwm-exp2"), "1", 1), study)
     allergy = screens_for(
@@ -30,3 +31,7 @@ if __name__ == "__main__":
         device.flip()
     device.close()
     strip.save(ROOT / "docs/images/tasks.png", optimize=True)
+
+
+if __name__ == "__main__":
+    on_virtual_screen(draw_tasks)
