@@ -65,7 +65,7 @@ def print_table(title: str, frame: "pd.DataFrame") -> None:
     """Print a table, without its empty columns. Cells are never read as markup."""
     if frame.empty:
         return
-    cells = frame.map(lambda value: f"{value:.3f}" if isinstance(value, float) else str(value))
+    cells = frame.map(lambda value: f"{value:z.3f}" if isinstance(value, float) else str(value))
     cells = cells.loc[:, (cells != "").any()]
     table = Table(title=Text(title), title_justify="left")
     for name in cells:

@@ -222,7 +222,9 @@ def _cells(
             cause = "more cells than the header has; a decimal comma between commas does this"
             raise row_error(path, number, cause)
         padded = [*row, *[""] * (len(header) - len(row))]
-        cells = [sys.intern(padded[place].strip()) for place in places.values()]
+        cells = [
+            sys.intern(padded[place].replace("\xa0", " ").strip()) for place in places.values()
+        ]
         if any(cells) and row != headings:  # Joined files repeat the header.
             numbers.append(number)
             kept.append(cells)

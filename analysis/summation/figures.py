@@ -79,7 +79,7 @@ def acquisition(prediction: pd.DataFrame) -> Figure:
             ax.plot(x, curve["mean"], color=colour, label=compound, marker="." * (len(curve) < 3))
         for end in ends.iloc[:-1]:
             ax.axvline(end + 0.5, color="grey", linestyle=":", linewidth=1)
-        ax.set_title(model.replace(":", "\n", 1).replace(":", " "), size=9)
+        ax.set_title(model.replace(":", "\n"), size=9)
     figure.supxlabel("Presentation", size=9)
     figure.supylabel("Response", size=9)
     shared_legend(figure)
@@ -102,7 +102,7 @@ def test_bars(prediction: pd.DataFrame) -> Figure:
             0.92 * width,
             yerr=own["sem"],
             color=_colour(index),
-            label=model.replace(":shade", "\n  shade"),
+            label=model,
         )
     ax.axhline(0, color="black", linewidth=0.6)
     ax.set_xticks(range(rows.probe.nunique()), rows.probe.unique())

@@ -1,6 +1,7 @@
 """Associative models by name, with settings as in ``subsampling:eta=1/30:salience_B=0.5``."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from fractions import Fraction
 from typing import Any
@@ -57,6 +58,13 @@ def get_model(text: str) -> Model:
             }
             raise unknown(f"setting of {name}:", key, [examples.get(field, field) for field in own])
         model = replace(model, **change)
+    return model
+
+
+def with_shades(model: Model, shades: Mapping[str, str]) -> Model:
+    """Show a group's colours to a model that can see them, unless it was given its own."""
+    if isinstance(model, Grouping):
+        return replace(model, shades={**shades, **model.shades})
     return model
 
 

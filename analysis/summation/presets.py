@@ -1,11 +1,12 @@
 """Named designs from Pérez et al. (2022), and whether the paper's claims about them hold."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import pandas as pd
 
+from analysis.summation.model_names import get_model, with_shades
 from analysis.summation.prediction import DEFAULT_MODELS, predict
 from conditions.errors import unknown
 from conditions.materials import load_materials
@@ -25,12 +26,16 @@ class Panel:
     models: Sequence[str]
     settings: str = ""
     """Part of the design, and so added to every model."""
+    shades: Mapping[str, str] = field(default_factory=dict)
 
     def predict(self, runs: int, seed: int, models: Sequence[str] = ()) -> pd.DataFrame:
-        chosen = {name + self.settings: name for name in models or self.models}
-        table = predict(self.design, list(chosen), runs=runs, seed=seed)
+        chosen = {
+            name: with_shades(get_model(name + self.settings), self.shades)
+            for name in models or self.models
+        }
+        table = predict(self.design, chosen, runs=runs, seed=seed)
         table.insert(0, "design", self.name)
-        return table.assign(model=table.model.map(chosen))
+        return table
 
 
 @dataclass(frozen=True)
@@ -81,12 +86,12 @@ def panels_for(design: str, study: Study) -> list[Panel]:
             raise unknown("preset", design, PRESETS)
         return [Panel("Design", design, DEFAULT_MODELS)]
     if name in EXPERIMENTS:
-        return _groups(study, name, 1, lambda shades: [*DEFAULT_MODELS, "grouping" + shades])
+        return _groups(study, name, 1, [*DEFAULT_MODELS, "grouping"])
     if name == "grouping":
-        return _groups(study, EXPERIMENTS[0], 20, lambda shades: ["grouping" + shades])
+        return _groups(study, EXPERIMENTS[0], 20, ["grouping"])
     if name == "rem-sweep":
         sweep = [f"replaced_elements:replacement={tenths / 10:g}" for tenths in range(9)]
-        return _groups(study, EXPERIMENTS[0], 20, lambda _: sweep)[:1]
+        return _groups(study, EXPERIMENTS[0], 20, sweep)[:1]
     return [panel for figure in FIGURES if name in (figure, "figures") for panel in FIGURES[figure]]
 
 
@@ -108,9 +113,7 @@ def check_claims(
     return pd.DataFrame(rows, columns=["figure", "claim", "eta", "responses", "holds"])
 
 
-def _groups(
-    study: Study, experiment: str, longer: int, models: Callable[[str], Sequence[str]]
-) -> list[Panel]:
+def _groups(study: Study, experiment: str, longer: int, models: Sequence[str]) -> list[Panel]:
     """Write each group's table in our notation, with training ``longer`` times as long."""
     setup = load_materials(study, experiment).setup
     assert isinstance(setup.protocol, SummationProtocol)
@@ -121,8 +124,6 @@ def _groups(
             f"{r.repeats * longer}{r.compound}({r.outcome})" for r in rows if r.phase == "training"
         ]
         probes = [f"{row.compound}?" for row in rows if row.phase == "test"]
-        shades = "".join(f":shade_{cue}={shade}" for cue, shade in group.shades.items())
-        panels.append(
-            Panel(f"Group {name}", f"{'/'.join(training)} | {'/'.join(probes)}", models(shades))
-        )
+        design = f"{'/'.join(training)} | {'/'.join(probes)}"
+        panels.append(Panel(f"Group {name}", design, models, shades=group.shades))
     return panels

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analysis.summation.associative import Arbitration, Grouping, Model
-from analysis.summation.model_names import get_model
+from analysis.summation.associative import Arbitration, Model
+from analysis.summation.model_names import get_model, with_shades
 from conditions.counterbalancing import group_of
 from conditions.errors import InputError, unknown
 from conditions.plan import Setup
@@ -82,8 +82,6 @@ def make_learners(
             fully = bool(replace(chosen, full_share=shares[group]).samples_fully(1, rng)[0])
             own = chosen.strategy(fully)
             row |= {"full_share": shares[group], "samples_fully": fully}
-        elif isinstance(chosen, Grouping):
-            own = replace(chosen, shades=groups[group].shades)
-        learners.append(Learner(own, setup, rng))
+        learners.append(Learner(with_shades(own, groups[group].shades), setup, rng))
         truth.append(row | {k: v for k, v in vars(own).items() if isinstance(v, int | float)})
     return learners, pd.DataFrame(truth)

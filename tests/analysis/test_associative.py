@@ -95,7 +95,7 @@ def test_the_claims_that_hold_depend_on_the_reading_of_eta():
 
 
 def test_the_grouping_preset_gives_its_predictions(cuelab, tmp_path):
-    cuelab("predict", "grouping", "--out", "out", "--runs", 2)
+    cuelab("predict", "grouping", "--models", "grouping", "--out", "out", "--runs", 2)
     abx = (
         pd.read_csv(tmp_path / "out/tables/test.csv")
         .query("compound == 'ABX'")

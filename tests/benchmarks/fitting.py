@@ -2,6 +2,7 @@
 
 import time
 from functools import partial
+from math import exp, log
 from unittest import mock
 
 import numpy as np
@@ -12,9 +13,27 @@ from analysis.inference import fitting
 from analysis.rlwm import MODELS, kernel, simulate_trials
 from analysis.rlwm.fits import choices_by_person
 from analysis.rlwm.likelihood import Problem
-from tests.analysis.plain import plain_log_likelihood
 
 PEOPLE = 3
+
+
+def plain_cost(blocks, alphas, decay, omegas, perseveration, epsilon):
+    """This one model in lean Python. The tests' general likelihood would flatter the ratio."""
+    total = 0
+    for condition, n, trials in blocks:
+        q, w = ([[1 / 3] * 3 for _ in range(n)] for _ in range(2))
+        sticky = [0, 0, 0]
+        for s, a, reward in trials:
+            rl = [exp(100 * (value + c)) for value, c in zip(q[s], sticky, strict=True)]
+            wm = [exp(100 * (value + c)) for value, c in zip(w[s], sticky, strict=True)]
+            p = omegas[n] * wm[a] / sum(wm) + (1 - omegas[n]) * rl[a] / sum(rl)
+            total -= log(min(max((1 - epsilon) * p + epsilon / 3, 1e-5), 1 - 1e-5))
+            q[s][a] += reward * alphas[condition] * (1 - q[s][a])
+            sticky = [0, 0, 0]
+            sticky[a] = perseveration
+            w = [[value + decay * (1 / 3 - value) for value in row] for row in w]
+            w[s][a] = reward
+    return total
 
 
 def by_finite_differences(cost, start, bounds):
@@ -41,10 +60,17 @@ def one_person(problem, rows):
         slots = np.where(layout.index >= 0, values(point)[layout.index], layout.fixed)
         return -kernel.log_likelihood(choices.trials, set_sizes, slots, nothing_free, slots)
 
+    answers = rows[["stimulus", "action", "correct"]].astype(int) - [1, 1, 0]
+    blocks = [
+        (own.condition.iloc[0], int(own.set_size.iloc[0]), answers.loc[own.index].values.tolist())
+        for _, own in rows.groupby("block")
+    ]
+
     def plain(point):
-        return -plain_log_likelihood(
-            rows, dict(zip(layout.parameters, values(point).tolist(), strict=True))
-        )
+        v = dict(zip(layout.parameters, values(point).tolist(), strict=True))
+        alphas = {condition: v[f"alpha_{condition}"] for condition, _, _ in blocks}
+        omegas = {3: v["omega_3"], 6: v["omega_6"]}
+        return plain_cost(blocks, alphas, v["decay"], omegas, v["perseveration"], v["epsilon"])
 
     timed(lambda point: points.append(point.copy()) or exact(point), problem)
     compiled(points[0])
@@ -62,7 +88,7 @@ if __name__ == "__main__":
             [
                 one_person(
                     Problem.of(choices, MODELS["rl_learning_rate"]),
-                    trials[trials.participant == who].to_dict("records"),
+                    trials[trials.participant == who],
                 )
                 for who, choices in choices_by_person(trials).items()
             ],
