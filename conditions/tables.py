@@ -136,6 +136,8 @@ def _parse(column: Column, text: str) -> str | float | None:
             raise ValueError(f"which is not one of {', '.join(column.levels)}")
         if text.startswith("'") and text[1:].startswith(_FORMULA_STARTS):
             text = text[1:]
+        if column.name == "participant":  # Some programs save the ID 7 as 7.0.
+            text = re.sub(r"^(\d+)[.,]0$", r"\1", text)
         return lowered if column.levels else unicodedata.normalize("NFC", text)
     if lowered in _MISSING:
         return math.nan

@@ -5,7 +5,7 @@ import pandas as pd
 from analysis import rlwm
 from analysis.rlwm.models import MAIN
 
-PEOPLE_PER_MODEL = 10
+PEOPLE_PER_MODEL = 5
 
 if __name__ == "__main__":
     simulated = [

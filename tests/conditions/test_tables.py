@@ -176,6 +176,16 @@ def test_a_table_that_cannot_be_read_names_the_cause(tmp_path, name, content, me
         tables.read_table(tmp_path / name, COLUMNS)
 
 
+def test_ids_stay_text_but_lose_a_decimal_point_or_a_hard_space(tmp_path):
+    (tmp_path / "a.csv").write_bytes("participant,rt\n007,1\n7.0,1\nNA,1\nA\xa0B,1".encode())
+    assert list(tables.read_table(tmp_path / "a.csv", COLUMNS).participant) == [
+        "007",
+        "7",
+        "NA",
+        "A B",
+    ]
+
+
 def test_a_table_past_the_limits_is_refused_unread(tmp_path):
     with (tmp_path / "big.csv").open("wb") as file:
         file.truncate(tables.MAX_BYTES + 1)
@@ -185,7 +195,7 @@ def test_a_table_past_the_limits_is_refused_unread(tmp_path):
             tables.read_table(tmp_path / name, COLUMNS)
 
 
-@given(st.from_regex(r"[-+=@a-z0-9][ -~]{0,8}[!-~]", fullmatch=True), st.floats(-1e9, 1e9))
+@given(st.from_regex(r"[-+=@a-z][ -~]{0,8}[!-~]", fullmatch=True), st.floats(-1e9, 1e9))
 def test_what_we_write_is_no_formula_and_reads_back_exactly(tmp_path_factory, name, number):
     path = tmp_path_factory.mktemp("table") / "a.csv"
     tables.write_table(path, pd.DataFrame({"participant": [name], "rt": [number]}))
