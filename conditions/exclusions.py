@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from statistics import fmean
 
+import pandas as pd
+
 from conditions.columns import Column
 from conditions.design_table import role
 from conditions.protocol import Group
@@ -17,20 +19,20 @@ COLUMNS = (
 )
 
 
-class ExclusionList(dict[tuple[str, str], str]):
-    """The experimenter's reasons, by lower-case ID and experiment (empty for all)."""
+class ExclusionList(dict[tuple[str, str], tuple[str, str]]):
+    """Each entry's ID as typed and its reason, by `id_key` and experiment (empty for all)."""
 
     def reason(self, participant: str, experiment: str) -> str | None:
         key = id_key(participant)
-        reason = self.get((key, experiment)) or self.get((key, ""))
-        return reason and f"listed by the experimenter: {reason}"
+        entry = self.get((key, experiment)) or self.get((key, ""))
+        return f"listed by the experimenter: {entry[1]}" if entry else None
 
     def strangers(self, people: Iterable[tuple[str, str]]) -> list[str]:
         """Warn of entries that match no ID and experiment, as a typing error would."""
         known = {(id_key(who), where) for who, name in set(people) for where in (name, "")}
         return [
-            f"The exclusion list names {who}, who has no {where and where + ' '}data here."
-            for who, where in self
+            f"The exclusion list names {typed}{where and ' in ' + where}, which matches nobody."
+            for (who, where), (typed, _) in self.items()
             if (who, where) not in known
         ]
 
@@ -47,16 +49,21 @@ def read_exclusions(path: Path | None) -> ExclusionList:
     refuse_empty(path, table, ["participant", "reason"])
     named = table.experiment.astype("str").fillna("").str.lower()
     keys = zip(map(id_key, table.participant), named, strict=True)
-    return ExclusionList(zip(keys, table.reason, strict=True))
+    return ExclusionList(zip(keys, zip(table.participant, table.reason, strict=True), strict=True))
 
 
 def accuracy_fault(n_correct: float, n_answered: float, minimum: float | None) -> str | None:
     """Say why an RLWM participant is left out, if they are. Misses do not count."""
     if not n_answered:
-        return "no answers"
+        return "no answers in the learning phase"
     if minimum is not None and n_correct / n_answered < minimum:
         return f"accuracy {n_correct / n_answered:.1%} is under {minimum:.0%}"
     return None
+
+
+def breaks_its_block(trials: pd.DataFrame) -> pd.Series:
+    """Mark the learning trials before which a block was interrupted, and so memory emptied."""
+    return (trials.phase == "learning") & (trials.after_break == 1) & (trials.trial > 1)
 
 
 def paper_limits(group: str) -> Group:

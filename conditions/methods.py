@@ -46,6 +46,10 @@ def _listed(values: Iterable[object], conjunction: str = "and") -> str:
     return f"{', '.join(most)} {conjunction} {last}" if most else last
 
 
+def _counted(n: int, noun: str) -> str:
+    return f"one {noun}" if n == 1 else f"{n or 'no'} {noun}s"
+
+
 def _rlwm(protocol: RlwmProtocol) -> Iterable[str]:
     learning = protocol.learning
     n_stimuli = sum(size for size, _ in learning.cells) * learning.blocks_per_cell
@@ -62,9 +66,10 @@ def _rlwm(protocol: RlwmProtocol) -> Iterable[str]:
     )
     if fillers:
         yield (
-            f"Another {learning.practice_blocks} before them and {learning.closing_blocks} after "
-            f"({learning.filler_condition}, set size {learning.filler_set_size}) were not analysed."
-        )
+            f"{_counted(learning.practice_blocks, 'practice block')} and "
+            f"{_counted(learning.closing_blocks, 'closing block')} ({learning.filler_condition}, "
+            f"set size {learning.filler_set_size}) were not analysed."
+        ).capitalize()
     if not protocol.pictures:
         yield "The pictures were openly licensed drawings, model-selected, without naming norms."
     yield (
@@ -86,11 +91,11 @@ def _rlwm(protocol: RlwmProtocol) -> Iterable[str]:
         nback, test = protocol.nback, protocol.test
         yield (
             f"An N-back task with letters followed (N = {_listed(nback.levels)}; "
-            f"{nback.scored_trials} scored trials and {nback.n_targets} targets per block; a "
-            f"{nback.letter_s:g} s letter every {nback.interval_s:g} s). A surprise test then "
-            f"showed the {n_stimuli} analysed stimuli in {test.passes} shuffled passes "
-            f"({n_stimuli * test.passes} trials), with a {test.deadline_s:g} s deadline and no "
-            "feedback."
+            f"{nback.scored_trials} scored trials and {_counted(nback.n_targets, 'target')} per "
+            f"block; a {nback.letter_s:g} s letter every {nback.interval_s:g} s). A surprise test "
+            f"then showed the {n_stimuli} analysed stimuli in "
+            f"{_counted(test.passes, 'shuffled round')} ({n_stimuli * test.passes} trials), with "
+            f"a {test.deadline_s:g} s deadline and no feedback."
         )
     if protocol.exclude_below is not None:
         yield f"Participants with accuracy under {protocol.exclude_below:.0%} were excluded."
@@ -110,7 +115,7 @@ def _summation(setup: Setup, protocol: SummationProtocol) -> Iterable[str]:
     for name, group in protocol.groups.items():
         rows = [row for row in setup.design if row.group == name]
         training = (
-            f"{r.compound} ({r.outcome} points, {r.repeats} trials)"
+            f"{r.compound} ({r.outcome} points, {_counted(r.repeats, 'trial')})"
             for r in rows
             if r.phase == "training"
         )
@@ -120,7 +125,7 @@ def _summation(setup: Setup, protocol: SummationProtocol) -> Iterable[str]:
         colours = f"{', '.join(shades)} and the rest were" if shades else "all cues were"
         yield (
             f"Group {name} was trained on {_listed(training)} and tested on {_listed(tested)}; "
-            f"{colours} black. Its members were kept if their mean test ratings were "
-            f"{group.summands[0]:g} to {group.summands[1]:g} for compounds with A or B, and "
-            f"{group.controls[0]:g} to {group.controls[1]:g} for those with C or D."
+            f"{colours} black. Its members were kept if, at test, their mean rating was "
+            f"{group.summands[0]:g} to {group.summands[1]:g} over the compounds with A or B but "
+            f"not both, and {group.controls[0]:g} to {group.controls[1]:g} over those with C or D."
         )

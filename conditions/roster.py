@@ -5,7 +5,6 @@ import unicodedata
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path, PureWindowsPath
 
 from conditions.columns import Column
@@ -72,6 +71,6 @@ def seat_of(roster: Sequence[Seat], participant: str) -> Seat:
         return Seat(participant, slot)
     if seat := find_seat(roster, participant):
         return seat
-    close = get_close_matches(participant, [seat.participant for seat in roster], n=3)
-    hint = f" Did you mean {' or '.join(close)}?" if close else ""
-    raise InputError(f"{participant} is not on the roster.{hint}")
+    # No guess is offered: a near miss among numbered IDs is somebody else.
+    first, last = roster[0].participant, roster[-1].participant
+    raise InputError(f"{participant} is not on the roster, whose IDs run from {first} to {last}.")

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from conditions.columns import PHASES
 from conditions.errors import InputError
-from conditions.exclusions import accuracy_fault, id_key, rating_fault
+from conditions.exclusions import accuracy_fault, breaks_its_block, id_key, rating_fault
 from conditions.plan import FORMAT, Plan
 from conditions.protocol import EXPERIMENTS, SummationProtocol
 from conditions.settings import describe
@@ -99,6 +99,15 @@ class Recording:
         changed = {name for name, checksum in closed.items() if now.get(name) != checksum}
         return sorted(changed.union(*(event.get("changed", ()) for event in self.events)))
 
+    def broken_blocks(self) -> list[int]:
+        """List the learning blocks that the analysis loses to a pause or a resume."""
+        if not self.plan.blocks:
+            return []
+        learning = self.table("learning")
+        return sorted(
+            set(learning.block[breaks_its_block(learning) & (learning.analysed == 1)].astype(int))
+        )
+
     def performance_fault(self) -> str | None:
         """Say which of the protocol's exclusion rules the participant fails, if any."""
         protocol = self.plan.setup.protocol
@@ -133,6 +142,13 @@ def recordings(study: Study, *, pilot: bool = False) -> list[Recording]:
 def conflicts(study: Study) -> list[Recording]:
     """List the sessions that gathering set aside, because their ID was taken by other data."""
     return [r for name in EXPERIMENTS for r in recordings_in(study.root / "conflicts" / name)]
+
+
+def unmatched_exclusions(study: Study) -> list[str]:
+    """Warn of listed exclusions that match neither a session nor the roster."""
+    sessions = [(r.participant, r.folder.parent.name) for r in recordings(study)]
+    seats = [(s.participant, name) for s in study.roster for name in study.settings.experiments]
+    return study.exclusions.strangers(sessions + seats)
 
 
 def find_recording(folder: Path, participant: str) -> Recording | None:

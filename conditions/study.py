@@ -42,6 +42,10 @@ class Study:
         study = cls.at(folder)
         if folder and not study.root.is_dir():
             raise InputError(f"There is no folder {study.root}. Make a study with: cuelab init")
+        if not study.initialised and not (study.root / "data").is_dir():
+            near = [*study.root.glob("*/study.yaml"), study.root.parent / "study.yaml"]
+            for settings in filter(Path.is_file, near):
+                raise InputError(f"{study.root} is not a study. Did you mean {settings.parent}?")
         return study
 
     @classmethod
@@ -52,6 +56,12 @@ class Study:
     @property
     def initialised(self) -> bool:
         return (self.root / "study.yaml").is_file()
+
+    @property
+    def description(self) -> str:
+        """Where it is, and whether it falls back on the shipped materials."""
+        shipped = " (not made by cuelab init: shipped protocols, no roster)"
+        return f"Study: {self.root}{'' if self.initialised else shipped}"
 
     @cached_property
     def settings(self) -> StudySettings:

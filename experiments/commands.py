@@ -48,6 +48,7 @@ def run(
         group,
         replaces,
     )
+    print(request.study.description, flush=True)
     recording = launch.run(request, lambda: PsychoPyDevice(windowed=windowed), check=not no_check)
     print("\n".join(verdict(recording)))
 
@@ -85,9 +86,11 @@ def check(
             listed = found if isinstance(found, list) else [found]
             print(f"{name}: {', '.join(map(str, listed)) or 'none'}")
 
-    show(check_files(Study.existing(study)))
+    folder = Study.existing(study)
+    print(folder.description)
+    show(check_files(folder))
     if not files_only:
-        show(check_pc(Study.existing(study), lambda: PsychoPyDevice(windowed=windowed)))
+        show(check_pc(folder, lambda: PsychoPyDevice(windowed=windowed)))
 
 
 def status(study: StudyOption = None) -> None:

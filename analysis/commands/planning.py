@@ -94,7 +94,10 @@ def recover(
     write_table(out / "recovery_fits.csv", recovered)
     diagonal = recovery.model_recovery(recovered).query("generating == best")
     print_table(
-        "Generating model recovered (simulated)", diagonal[["generating", "people", "confusion"]]
+        "Generating model recovered (simulated)",
+        diagonal.rename(columns={"people": "recovered", "confusion": "share"})[
+            ["generating", "recovered", "share"]
+        ],
     )
     chapter = recovery_chapter(recovered.experiment.iloc[0], recovered, _population(fits))
     print("Report:", write_report("Recovery", [chapter], out))
@@ -179,7 +182,7 @@ def power(
             f"share who sample fully is: {listed}. Differences between trained outcomes are as "
             "the design has them."
         )
-    print(assumed)
+    print(assumed, "A test that cannot be run counts as not found.")
     print_table("Power (simulated)", table.drop(columns="source"))
     print("Report:", write_report("Power", [power_chapter(setup.experiment, table, assumed)], out))
 

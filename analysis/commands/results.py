@@ -42,7 +42,7 @@ def analyze(
 
     datasets = _load(path, experiment, mapping, exclusions, pilots, pool)
     print("Report:", write_report("Results", list(map(dataset_chapter, datasets)), out))
-    if any(dataset.paradigm == "rlwm" for dataset in datasets):
+    if any(dataset.paradigm == "rlwm" and len(dataset.trials) for dataset in datasets):
         print("To fit the models, run cuelab fit on the same data.")
 
 

@@ -88,7 +88,9 @@ def maximise(
     ]
     cost, point = min(ends, key=lambda end: end[0])
     rugged = np.array([p.rugged for p in parameters.values()])
-    for redrawn in informed_starts(parameters.values(), starts // 4 * rugged.any(), seed + 1):
+    for redrawn in informed_starts(
+        parameters.values(), starts // 4 if rugged.any() else 0, seed + 1
+    ):
         end = descend(objective, np.where(rugged, redrawn, point), bounds)
         if end[0] < cost:
             cost, point = end

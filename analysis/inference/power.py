@@ -43,7 +43,7 @@ def estimate_power(
         low, high = stats.binomtest(found, studies).proportion_ci(method="wilson")
         rows.append((effect, size, studies, found / studies, low, high, size - tally.kept.mean()))
     table = pd.DataFrame(
-        rows, columns=["effect", "size", "studies", "power", "low", "high", "excluded"]
+        rows, columns=["effect", "size", "studies", "power", "low", "high", "mean_excluded"]
     )
     order = {effect: place for place, effect in enumerate(table.effect.unique())}
     table = table.sort_values("effect", key=lambda effects: effects.map(order), kind="stable")

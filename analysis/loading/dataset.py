@@ -1,7 +1,7 @@
 """People who may be analysed together."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -37,6 +37,7 @@ def pool_datasets(datasets: list[Dataset]) -> list[Dataset]:
         alike[dataset.paradigm, dataset.source].append(dataset)
     pooled = []
     for (paradigm, source), parts in alike.items():
+        parts = _keep_unlike_groups_apart(parts)
         name = " + ".join(part.experiment for part in parts)
         tables = [
             part.trials.assign(
@@ -57,3 +58,26 @@ def pool_datasets(datasets: list[Dataset]) -> list[Dataset]:
         )
         pooled.append(joined if len(parts) > 1 else parts[0])
     return pooled
+
+
+def _keep_unlike_groups_apart(parts: list[Dataset]) -> list[Dataset]:
+    """Rename groups that share a name but not their outcomes, as intra2 does in 2a and 2b."""
+
+    def outcomes(part: Dataset, group: str) -> object:
+        for recording in part.recordings.values():
+            rows = recording.plan.setup.design
+            return frozenset((row.compound, row.outcome) for row in rows if row.group == group)
+        return part.experiment if group == "intra2" else None
+
+    renamed = []
+    for part in parts:
+        names = {
+            group: f"{part.experiment}/{group}"
+            for group in part.groups
+            if len({outcomes(other, group) for other in parts if group in other.groups}) > 1
+        }
+        trials = part.trials.replace({"group": names}) if names else part.trials
+        renamed.append(
+            replace(part, trials=trials, groups=tuple(names.get(g, g) for g in part.groups))
+        )
+    return renamed

@@ -49,7 +49,7 @@ def load_trials(
     chosen = [d for d in found if source in (None, d.source or "real")]
     usable = [dataset for dataset in chosen if len(dataset.trials)]
     if len(usable) > 1:
-        names = ", ".join(f"{dataset.experiment} ({dataset.source})" for dataset in usable)
+        names = ", ".join(dataset.title for dataset in usable)
         raise InputError(f"{path} holds {names}. Choose one with experiment= or source=.")
     if not usable:
         reasons = "; ".join(f"{who}: {why}" for d in chosen for who, _, why in d.left_out[:5])

@@ -22,6 +22,8 @@ class Mapping(Settings):
     values: dict[str, dict[str, str]] = Field(default_factory=dict)
     misses: tuple[str, ...] = ()
     """Codes for no response, in the action or rating column."""
+    renumber_stimuli: bool = False
+    """Whether stimuli are names, or numbers that do not start from 1 in each block."""
     rt_unit: Literal["s", "ms"] = "s"
     scale_max: float = 35
     groups: dict[Name, Group] = Field(default_factory=dict)
@@ -52,7 +54,21 @@ class Mapping(Settings):
         for name in set(self.values) & set(cells):
             codes = {_code(code): value for code, value in self.values[name].items()}
             cells[name] = [codes.get(_code(cell), cell) for cell in cells[name]]
-        return cells.assign(**self.constants)
+        cells = cells.assign(**self.constants)
+        if self.renumber_stimuli and {"participant", "block", "stimulus"} <= set(cells):
+            block = [
+                cells[name].map(_code)
+                for name in ("experiment", "participant", "block")
+                if name in cells
+            ]
+            named = cells.stimulus.mask(cells.stimulus == "")
+            ranks = (
+                pd.Series(pd.factorize(named, sort=True)[0], cells.index)
+                .groupby(block)
+                .rank("dense")
+            )
+            cells["stimulus"] = ranks.astype(str).where(named.notna(), "")
+        return cells
 
 
 def _code(text: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from conditions.errors import InputError
-from conditions.exclusions import accuracy_fault, paper_limits, rating_fault
+from conditions.exclusions import accuracy_fault, breaks_its_block, paper_limits, rating_fault
 from conditions.protocol import Group
 
 LeftOut = list[tuple[str, str, str]]
@@ -32,7 +32,7 @@ def select_rlwm(trials: pd.DataFrame, min_accuracy: float | None) -> tuple[pd.Da
     is_learning = trials.phase == "learning"
     unusable = {"it has test trials but no learning trials": ~block.isin(block[is_learning])}
     if "after_break" in trials:
-        broken = is_learning & (trials.after_break == 1) & (trials.trial > 1)
+        broken = breaks_its_block(trials)
         unusable["broken by an interruption (its test trials go too)"] = block.isin(block[broken])
     keep = pd.Series(True, trials.index)
     for reason, rows in unusable.items():
@@ -65,6 +65,13 @@ def in_order(trials: pd.DataFrame) -> pd.DataFrame:
     keys |= {name: trials[name] for name in ("trial", "compound", "rating") if name in trials}
     order = pd.DataFrame(keys).reset_index(drop=True).sort_values(list(keys)).index
     return trials.iloc[order].reset_index(drop=True)
+
+
+def phase_rows(trials: pd.DataFrame, phase: str, column: str) -> pd.DataFrame:
+    """Return one data set's rows of a phase, from the task that has ``column``."""
+    if not {"phase", column} <= set(trials) or not (trials.phase == phase).any():
+        raise InputError(f"This needs {phase} trials with a {column} column, and got none.")
+    return one_dataset(trials[trials.phase == phase])
 
 
 def one_dataset(table: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from conditions.tables import refuse, refuse_empty
 
 PERSON = ["experiment", "source", "participant"]
 MAX_SET_SIZE = 50
-MAX_PLAUSIBLE_RT_S = 20
+MIN_PLAUSIBLE_RT_S, MAX_PLAUSIBLE_RT_S = 0.01, 20
 
 
 def checked_rlwm(path: Path, trials: pd.DataFrame) -> pd.DataFrame:
@@ -22,7 +22,9 @@ def checked_rlwm(path: Path, trials: pd.DataFrame) -> pd.DataFrame:
     # Labs number test trials through the test, and learning trials within a block.
     key = [*PERSON, "phase", "block", "trial"]
     test_key = trials[trials.phase == "test"].duplicated([*PERSON, "trial"])
-    slow = trials.groupby(PERSON).rt.transform("median") > MAX_PLAUSIBLE_RT_S
+    usual_rt = (
+        trials.rt.where(answered).groupby([trials[key] for key in PERSON]).transform("median")
+    )
     actions = f"but actions run from 1 to {N_ACTIONS}; other key or miss codes need a --mapping"
     for faulty, cause in [
         (answered & ~trials.action.between(1, N_ACTIONS), "action is {action}, " + actions),
@@ -36,7 +38,8 @@ def checked_rlwm(path: Path, trials: pd.DataFrame) -> pd.DataFrame:
         ),
         (
             ~trials.stimulus.between(1, trials.set_size),
-            "stimulus is {stimulus}, but stimuli run from 1 to the set size, {set_size}",
+            "stimulus is {stimulus}, but stimuli run from 1 to the set size, {set_size}; "
+            "other codes need renumber_stimuli in a --mapping",
         ),
         (
             answered & trials.correct.notna() & (trials.correct != right),
@@ -50,7 +53,11 @@ def checked_rlwm(path: Path, trials: pd.DataFrame) -> pd.DataFrame:
         ),
         (answered & (trials.rt < 0), "rt is {rt}, which is negative"),
         (
-            slow & (trials.rt > MAX_PLAUSIBLE_RT_S),
+            answered & (usual_rt < MIN_PLAUSIBLE_RT_S) & (trials.rt < MIN_PLAUSIBLE_RT_S),
+            "rt is {rt} s, and most of {participant}'s are too short to be real; check the unit",
+        ),
+        (
+            (usual_rt > MAX_PLAUSIBLE_RT_S) & (trials.rt > MAX_PLAUSIBLE_RT_S),
             "rt is {rt}, which looks like milliseconds; give seconds, or rt_unit: ms in a "
             "--mapping",
         ),

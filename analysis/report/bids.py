@@ -15,7 +15,7 @@ from conditions.errors import InputError
 from conditions.materials import picture_root
 from conditions.methods import methods
 from conditions.protocol import SummationProtocol
-from conditions.sessions import Recording, recordings
+from conditions.sessions import Recording, recordings, unmatched_exclusions
 from conditions.study import Study
 from conditions.tables import write_table
 from stimuli.drawing import draw
@@ -44,6 +44,8 @@ def export_bids(study: Path | str | None, out: Path | str) -> pd.DataFrame:
     are left out, and so is everyone on the exclusion list, who may have withdrawn consent.
     """
     folder, out = Study.existing(study), Path(out)
+    if strangers := unmatched_exclusions(folder):
+        raise InputError(f"{strangers[0]} Correct it, so that nobody is shared by mistake.")
     sessions = [
         r
         for r in recordings(folder)

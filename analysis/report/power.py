@@ -13,7 +13,7 @@ TARGET = 0.8
 def power_chapter(experiment: str, table: pd.DataFrame, assumptions: str) -> Chapter:
     method = (
         f"Each of {table.studies.iloc[0]} simulated studies has new people, on the protocol's real "
-        "plans. Size is the number recruited, and excluded is the mean number that the protocol's "
+        "plans. Size is the number recruited, and mean excluded the number that the protocol's "
         f"rules then leave out. An effect is found at p < {ALPHA}, with Greenhouse-Geisser "
         "correction where it applies; a test that cannot be run counts as not found. The 95% "
         "intervals are for Monte Carlo error alone, not for doubt about the assumed effect."

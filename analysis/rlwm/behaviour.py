@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.inference import anova as anovas
 from analysis.inference.tests import T_COLUMNS, t_test, with_bonferroni
-from analysis.loading.selection import in_order, one_dataset
+from analysis.loading.selection import in_order, phase_rows
 
 CELL = ["condition", "set_size"]
 STIMULUS = ["participant", "block", "stimulus"]
@@ -15,7 +15,7 @@ PLOTTED_ITERATIONS = 11
 
 def learning_trials(trials: pd.DataFrame) -> pd.DataFrame:
     """Return the learning phase in order, with each stimulus's ``iteration`` counted from 1."""
-    learning = in_order(one_dataset(trials[trials.phase == "learning"]))
+    learning = in_order(phase_rows(trials, "learning", "stimulus"))
     return learning.assign(iteration=learning.groupby(STIMULUS).cumcount() + 1)
 
 
@@ -35,7 +35,7 @@ def learning_curves(trials: pd.DataFrame) -> pd.DataFrame:
 
 def cell_means(trials: pd.DataFrame, phase: str = "learning") -> pd.DataFrame:
     """Return each person's ``accuracy``, mean ``rt`` and misses, by condition and set size."""
-    rows = one_dataset(trials[trials.phase == phase])
+    rows = phase_rows(trials, phase, "stimulus")
     cells = rows.assign(missed=rows.action.isna()).groupby(["participant", *CELL])
     return cells.agg(
         n_trials=("missed", "size"),

@@ -127,7 +127,7 @@ def _comparison(fits: pd.DataFrame) -> Section:
             ),
             Table(
                 f"comparison_{name}",
-                title,
+                f"{title}; differences from {lowest.reference}",
                 table,
                 file_only=tuple(c for c in table if c not in _ON_PAGE),
             ),

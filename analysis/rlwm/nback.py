@@ -3,12 +3,16 @@
 import pandas as pd
 from scipy.stats import norm
 
+from analysis.loading.selection import phase_rows
+
 
 def nback_scores(trials: pd.DataFrame) -> pd.DataFrame:
     """Return hits, false alarms and d' by person and N, from each block's last attempt.
 
+    ``trials`` are rows of the sessions' N-back files, which `analysis.load_trials` leaves out.
     d' adds half a trial to each count (the log-linear correction), so perfect scores stay finite.
     """
+    trials = phase_rows(trials, "nback", "attempt")
     last = trials.attempt == trials.groupby(["participant", "block"]).attempt.transform("max")
     scored = trials[last & (trials.scored == 1)]
     counts = scored.assign(

@@ -8,7 +8,7 @@ from scipy import stats
 
 from analysis.inference.anova import anova
 from analysis.inference.tests import t_test
-from analysis.loading.selection import one_dataset
+from analysis.loading.selection import one_dataset, phase_rows
 from analysis.rlwm.behaviour import CELL, STIMULUS, cell_means, learning_trials
 from conditions.columns import N_ACTIONS
 
@@ -47,7 +47,7 @@ def forgetting(trials: pd.DataFrame, by: list[str]) -> pd.Series:
     """Return accuracy on each stimulus's last three presentations, less accuracy at test."""
     learning = learning_trials(trials)
     late = learning[learning.groupby(STIMULUS).cumcount(ascending=False) < LAST_PRESENTATIONS]
-    test = trials[trials.phase == "test"]
+    test = phase_rows(trials, "test", "stimulus")
     late = late.merge(test[STIMULUS].drop_duplicates())
     keys = ["participant", *by]
     return (late.groupby(keys).correct.mean() - test.groupby(keys).correct.mean()).rename("drop")

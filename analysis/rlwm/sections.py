@@ -18,7 +18,7 @@ def rlwm_sections(dataset: Dataset) -> list[Section]:
     sections = [_learning(trials, cells), _reaction_times(trials, cells), _regression(trials)]
     kept = set(trials.participant)
     nback = [
-        recording.table("nback").assign(participant=participant)
+        recording.table("nback").assign(participant=participant, experiment=dataset.experiment)
         for participant, recording in dataset.recordings.items()
         if participant in kept and recording.plan.nback
     ]

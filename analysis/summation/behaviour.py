@@ -10,8 +10,9 @@ from scipy import stats
 from analysis.inference import anova as anovas
 from analysis.inference.bimodality import dip_tests, gaussian_mixtures
 from analysis.inference.tests import ALPHA, T_COLUMNS, t_test, with_bonferroni
-from analysis.loading.selection import one_dataset
+from analysis.loading.selection import phase_rows
 from conditions.design_table import role
+from conditions.errors import InputError
 
 EVERYONE = "all groups"
 PRIOR_SCALE = 0.707
@@ -22,7 +23,7 @@ def person_means(trials: pd.DataFrame) -> pd.DataFrame:
 
     ``AB`` is the mean of their means for the compounds that hold both A and B.
     """
-    test = one_dataset(trials[trials.phase == "test"])
+    test = phase_rows(trials, "test", "rating")
     means = test.groupby(["participant", "group", "compound"]).rating.mean().unstack()
     means = means[sorted(means, key=lambda name: (role(name) == "AB", len(name), name))]
     return means.assign(AB=means[[name for name in means if role(name) == "AB"]].mean(axis=1))
@@ -30,6 +31,8 @@ def person_means(trials: pd.DataFrame) -> pd.DataFrame:
 
 def compared(means: pd.DataFrame) -> pd.DataFrame:
     """Reduce `person_means` to the three that the tests compare: A's compound, B's, and AB."""
+    if "AB" not in means:
+        raise InputError("This takes each person's means. Pass the trials through person_means.")
     columns = {}
     for cue in "AB":
         names = [name for name in means if role(name) == "summand" and cue in name]
@@ -46,8 +49,7 @@ def describe(means: pd.DataFrame) -> pd.DataFrame:
 
 def anova(means: pd.DataFrame, intervals: bool = True) -> pd.DataFrame:
     """Run the group x compound mixed ANOVA (Type III, Greenhouse-Geisser) on `person_means`."""
-    groups = means.index.to_frame().group
-    return anovas.anova(compared(means), groups, intervals)
+    return anovas.anova(compared(means), means.index.to_frame().group, intervals)
 
 
 def paired_tests(means: pd.DataFrame, intervals: bool = True) -> pd.DataFrame:
@@ -101,7 +103,8 @@ def bimodality(means: pd.DataFrame) -> pd.DataFrame:
     ``dip`` and ``p_hartigan`` are the paper's test, which ties mislead. The ``verdict`` rests on
     ``p_rounded``, from `analysis.inference.bimodality.dip_tests`.
     """
-    samples = [(EVERYONE, means.AB), *means.AB.groupby("group")]
+    ab = compared(means).AB
+    samples = [(EVERYONE, ab), *ab.groupby("group")]
     rows = [
         {"group": group, **dip_tests(ratings.dropna().to_numpy())} for group, ratings in samples
     ]
@@ -115,12 +118,12 @@ def bimodality(means: pd.DataFrame) -> pd.DataFrame:
 
 def mixtures(means: pd.DataFrame) -> pd.DataFrame:
     """Fit one to three equal-variance Gaussians to everyone's rating of AB."""
-    return gaussian_mixtures(means.AB.dropna().to_numpy())
+    return gaussian_mixtures(compared(means).AB.dropna().to_numpy())
 
 
 def training_curves(trials: pd.DataFrame) -> pd.DataFrame:
     """Return the mean rating at each presentation of each training compound, by group."""
-    training = one_dataset(trials[trials.phase == "training"]).sort_values("trial")
+    training = phase_rows(trials, "training", "trial").sort_values("trial")
     training = training.assign(
         presentation=training.groupby(["participant", "compound"]).cumcount() + 1
     )

@@ -25,7 +25,7 @@ def check_files(study: Study) -> dict[str, Any]:
         materials = load_materials(study, experiment)
         _check_materials(study, materials)
         findings[experiment] = f"protocol {materials.setup.version}; texts and stimuli are sound"
-    return findings | {"free_mb": checks.check_folder(study.root)}
+    return findings | {"folder": f"writable, with {checks.check_folder(study.root):,} MB free"}
 
 
 def check_pc(study: Study, open_device: Callable[[], Device]) -> dict[str, Any]:

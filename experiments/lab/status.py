@@ -9,7 +9,7 @@ from conditions.counterbalancing import group_of
 from conditions.errors import InputError
 from conditions.exclusions import id_key
 from conditions.materials import load_materials
-from conditions.sessions import Recording, conflicts, recordings
+from conditions.sessions import Recording, conflicts, recordings, unmatched_exclusions
 from conditions.study import Study
 
 COLUMNS = ["experiment", "source", "participant", "slot", "group", "protocol", "state", "note"]
@@ -56,6 +56,7 @@ def study_status(study: Study) -> Status:
                 problems.append(f"{experiment}: {' and '.join(sharing)} both fill slot {slot}.")
     problems += _differences(study, [r for r in readable if r.plan.source == "real"])
     problems += [_conflict(recording) for recording in conflicts(study)]
+    problems += unmatched_exclusions(study)
     return Status(
         sessions,
         pd.DataFrame(balance, columns=["experiment", "group", "done", "planned"]),
@@ -72,8 +73,10 @@ def _row(study: Study, recording: Recording) -> tuple[object, ...]:
     elif recording.state == "finished":
         fault = fault or recording.performance_fault()
     state = "excluded" if fault else "done" if recording.state == "finished" else "unfinished"
+    broken = ", ".join(map(str, recording.broken_blocks()))
     notes = [
         fault,
+        broken and f"loses block {broken}",
         plan.replaces and f"replaces {plan.replaces}",
         "group set by hand" if plan.group_overridden else None,
     ]
@@ -102,10 +105,14 @@ def _upcoming(study: Study, sessions: pd.DataFrame) -> list[tuple[str, str]]:
 
 
 def _differences(study: Study, sessions: list[Recording]) -> list[str]:
-    """Name the sessions that did not run with the study's present protocol, texts or seed."""
+    """Name the sessions that did not run with the study's protocol, texts or seed.
+
+    A folder with no materials of its own takes its first session's as the study's.
+    """
     differing = defaultdict(list)
-    experiments = {recording.plan.setup.experiment for recording in sessions}
-    setups = {name: load_materials(study, name).setup for name in experiments}
+    setups = {r.plan.setup.experiment: r.plan.setup for r in reversed(sessions)}
+    if study.initialised:
+        setups = {name: load_materials(study, name).setup for name in setups}
     for recording in sessions:
         used = recording.plan.setup
         present = setups[used.experiment]

@@ -31,6 +31,8 @@ def verdict(recording: Recording) -> list[str]:
     dropped = sum(table.dropped_frames.sum() for table in tables.values())
     breaks = sum(table.after_break.sum() for table in tables.values())
     lines.append(f"Dropped frames during stimuli: {dropped:.0f}. Breaks: {breaks:.0f}.")
+    if broken := recording.broken_blocks():
+        lines.append(f"Interrupted, and so not analysed: block {', '.join(map(str, broken))}.")
     lines += (recording.last("start").get("checks") or {}).get("warnings", [])
     if recording.state == "finished":
         fault = recording.performance_fault()
@@ -38,7 +40,7 @@ def verdict(recording: Recording) -> list[str]:
         if not fault and "learning" in tables:
             correct = tables["learning"].query("analysed == 1").correct
             if low := accuracy_fault(correct.sum(), correct.count(), LOW_ACCURACY):
-                lines.append(f"Flagged: {low}.")
+                lines.append(f"Flagged, but kept: without practice and closing blocks, {low}.")
     if (payment := recording.last("end").get("payment")) is not None:
         lines.append(f"Payment: {payment:.2f}")
     return [*lines, f"Saved in {recording.folder}"]

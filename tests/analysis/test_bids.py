@@ -24,6 +24,11 @@ def test_an_export_of_both_paradigms_is_valid_and_private(study, cuelab, tmp_pat
     run_virtual(study, "rlwm-exp1", "Zoë", replaces="004")
     run_virtual(study, "rlwm-exp2", "try", source="pilot")
     run_virtual(study, "rlwm-exp2", "sim1", source="simulated")
+    (study.root / "exclusions.csv").write_text("participant,reason\n0O2,withdrew", encoding="utf-8")
+    assert "0O2, which matches nobody" in cuelab(
+        "export", "bids", "--study", study.root, fails=True
+    )
+    assert "0O2, which matches nobody" in cuelab("status", "--study", study.root)
     (study.root / "exclusions.csv").write_text(
         "participant,reason\n002,withdrew consent", encoding="utf-8"
     )

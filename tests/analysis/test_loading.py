@@ -119,7 +119,7 @@ def test_a_study_leaves_out_what_it_should_and_says_why(study, cuelab, tmp_path)
         "pilot",
     ]
 
-    assert "names 99, who has no data" in cuelab(
+    assert "names 99, which matches nobody" in cuelab(
         "analyze", study.root, "--out", "out", "--experiment", "rlwm-exp2"
     )
     left_out = (
@@ -175,3 +175,23 @@ def test_sessions_stored_in_format_1_still_open_and_resume(reference, tmp_path):
     plan.write_bytes(plan.read_bytes().replace(b'"format":1', b'"format":2'))
     with pytest.raises(InputError, match="newer cuelab"):
         load_datasets(study.root)
+
+
+def test_pooling_never_merges_groups_that_learned_different_outcomes(study):
+    for experiment in ("summation-exp2a", "summation-exp2b"):
+        for participant in ("001", "002"):
+            run_virtual(study, experiment, participant)
+    (pooled,) = load_datasets(study.root, pool=True)
+    sizes = pooled.trials.groupby("group").participant.nunique().to_dict()
+    assert sizes == {"intra": 2, "summation-exp2a/intra2": 1, "summation-exp2b/intra2": 1}
+
+
+def test_stimuli_with_other_codes_are_renumbered_on_request(table, tmp_path):
+    names = "picture" + (10 * table.block + table.stimulus).astype(str) + ".png"
+    table.assign(stimulus=names, rt=table.rt * 1000).to_csv(tmp_path / "data.csv")
+    (tmp_path / "map.yaml").write_text("renumber_stimuli: true\nrt_unit: ms", encoding="utf-8")
+    mapped = load_trials(tmp_path / "data.csv", mapping=tmp_path / "map.yaml")
+    assert list(mapped.stimulus) == list(table.stimulus)
+    table.to_csv(tmp_path / "data.csv")
+    with pytest.raises(InputError, match="too short"):
+        load_trials(tmp_path / "data.csv", mapping=tmp_path / "map.yaml")

@@ -96,7 +96,7 @@ def test_power_finds_a_true_effect_and_counts_exclusions(cuelab, tmp_path):
     assert (large.power, large.high) == (1, 1) and large.low == pytest.approx(
         8 / (8 + 1.96**2), abs=1e-4
     )
-    assert 0 < large.excluded < 15 and "extra2 1" in printed
+    assert 0 < large.mean_excluded < 15 and "extra2 1" in printed
 
 
 @pytest.fixture

@@ -124,7 +124,7 @@ def test_firths_weights_are_finite_under_separation_and_maximise_his_likelihood(
 def test_n_back_scores_the_last_attempt_only():
     rows = [(1, 1, 1, 1), (2, 0, 0, 1), (2, 1, 1, 1), (2, 1, 1, 0), (2, 1, 1, 1), (2, 1, 0, 0)]
     trials = pd.DataFrame(rows, columns=["attempt", "scored", "target", "pressed"]).assign(
-        participant="p", block=1, n=2
+        participant="p", phase="nback", block=1, n=2
     )
     score = rlwm.nback_scores(trials).iloc[0]
     assert (score.hits, score.targets, score.false_alarms, score.non_targets) == (2, 3, 0, 1)

@@ -25,7 +25,7 @@ def test_thirty_people_on_six_offline_pcs(tmp_path, cuelab):
     }
     at = {seat.participant: pcs[seat.pc] for seat in owner.roster}
 
-    with pytest.raises(InputError, match=r"0O4 is not on the roster\. Did you mean"):
+    with pytest.raises(InputError, match=r"0O4 is not on the roster, whose IDs run from 001"):
         run_virtual(at["004"], EXPERIMENT, "0O4")
     for participant, pc in at.items():
         if participant in ("005", "011"):  # A crash, and a dropout.
@@ -117,6 +117,7 @@ def test_init_overwrites_nothing_and_keeps_the_seed_of_earlier_sessions(tmp_path
     study = Study.at(tmp_path)
     assert study.settings.seed == seed and [seat.participant for seat in study.roster] == ["Anna"]
     assert "already a study" in cuelab("init", tmp_path, fails=True)
+    assert "Did you mean" in cuelab("status", "--study", tmp_path / "protocols", fails=True)
     assert "There is no folder" in cuelab("status", "--study", tmp_path / "typo", fails=True)
 
 

@@ -81,8 +81,17 @@ def test_late_presses_are_misses_with_empty_cells(study):
         (["return", "confirm"], None, 0),
     ],
 )
-def test_choosing_a_rating(inputs, rating, changes):
+def test_choosing_a_rating_a_second_apart(inputs, rating, changes):
     choice = Choice()
     for time, name in enumerate(inputs, 1):
         choice = choose(choice, Response(name, time), 35)
     assert (choice.rating, choice.changes, choice.first_rt) == (rating, changes, rating and 1)
+
+
+@pytest.mark.parametrize("number", ["40", "36", "100", "3500"])
+def test_a_number_past_the_scale_is_no_rating(number):
+    choice = Choice()
+    for place, digit in enumerate(number):
+        choice = choose(choice, Response(digit, 2 + place / 4), 35)
+    assert choice.rating is None
+    assert choose(choice, Response("9", 6), 35).rating == 9
