@@ -8,6 +8,7 @@ python start.py --download       fill wheelhouse/, to set up PCs that have no in
 from __future__ import annotations
 
 import hashlib
+import importlib.util
 import os
 import re
 import shutil
@@ -34,8 +35,11 @@ DEBIAN_TEST_PACKAGES = ["xvfb", "xauth", "xdotool", "git"]
 
 def main(arguments: list[str]) -> int:
     os.environ["PYTHONUTF8"] = "1"  # PsychoPy is reported not to start on Japanese Windows without.
+    os.environ["PIP_DISABLE_PIP_VERSION_CHECK"] = "1"
+    os.environ.setdefault("HOME", str(Path.home()))  # PsychoPy reads it unasked.
     testing = arguments[:1] == ["--test"]
-    install_system_packages(DEBIAN_PACKAGES + DEBIAN_TEST_PACKAGES * testing)
+    venv_package = [] if importlib.util.find_spec("ensurepip") else ["python3-venv"]
+    install_system_packages(DEBIAN_PACKAGES + DEBIAN_TEST_PACKAGES * testing + venv_package)
     python = set_up(["requirements.txt"] + ["requirements-dev.txt"] * testing)
     if arguments == ["--download"]:
         run(python, "-m", "pip", "wheel", "-r", ROOT / "requirements.txt", "-w", WHEELHOUSE)
@@ -61,7 +65,7 @@ def run(*command: str | Path) -> None:
 def set_up(requirements: list[str]) -> Path:
     """Make .venv if need be, and install whatever has changed since the last time."""
     python = python_in(VENV)
-    if not python.exists():
+    if not (python.exists() and any(VENV.glob("*.sha256"))):
         print("Setting cuelab up. The first time takes a few minutes.", flush=True)
         run(suitable_python(), "-m", "venv", "--clear", VENV)
     offline = ["--no-index", "--find-links", str(WHEELHOUSE)] if WHEELHOUSE.is_dir() else []
@@ -85,7 +89,8 @@ def python_in(venv: Path) -> Path:
 
 def suitable_python() -> str:
     """Return this Python if it is the right version, or else have uv find or fetch that."""
-    if sys.version.startswith(PYTHON_VERSION + "."):
+    # On Windows, Python 3.12 would need a compiler for pywinhook.
+    if sys.version.startswith((f"{PYTHON_VERSION}.",) + ("3.12.",) * (os.name != "nt")):
         return sys.executable
     if WHEELHOUSE.is_dir():
         sys.exit(f"Error: with no internet, start this with Python {PYTHON_VERSION}.")
@@ -94,8 +99,9 @@ def suitable_python() -> str:
     run(python_in(helper), "-m", "pip", "install", "--quiet", "uv")
     uv = [str(python_in(helper)), "-m", "uv", "python"]
     find = [*uv, "find", "--no-project", "--system", PYTHON_VERSION]
-    if subprocess.run(find, capture_output=True).returncode:
-        run(*uv, "install", PYTHON_VERSION)
+    found = subprocess.run(find, capture_output=True).returncode == 0
+    if not found and subprocess.call([*uv, "install", PYTHON_VERSION]):
+        sys.exit(f"Error: cuelab needs Python {PYTHON_VERSION}. Install it, and start again.")
     return subprocess.check_output(find, encoding="utf-8").strip()
 
 
