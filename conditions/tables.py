@@ -174,7 +174,9 @@ def _separator(text: str, names: Collection[str]) -> str:
 
 
 def _text_rows(path: Path, text: str, separator: str) -> Iterator[Sequence[str]]:
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    # StringIO would hold four bytes for each character.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     odd_quote = text.count('"') % 2
     for number, row in enumerate(rows, 1):
         if odd_quote and rows.line_num > number:

@@ -45,6 +45,9 @@ class Parameter:
         return self.factor * (np.log(value + self.offset) if self.offset else value)
 
     def from_search(self, point: float) -> float:
+        for bound in (self.low, self.high):
+            if point == self.to_search(bound):
+                return float(bound)  # The round trip through the logarithm would miss it by a bit.
         value = np.exp(point / self.factor) - self.offset if self.offset else point / self.factor
         return float(np.clip(value, self.low, self.high))
 

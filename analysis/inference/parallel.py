@@ -95,7 +95,9 @@ def _open_store(path: Path | None) -> Iterator[sqlite3.Connection]:
 @contextmanager
 def _pool(workers: Workers) -> Iterator[joblib.Parallel]:
     if workers.scheduler is None:
-        yield joblib.Parallel(checked_jobs(workers.jobs), return_as="generator_unordered")
+        # Idle workers leave soon, to give their memory to the report that follows.
+        jobs = checked_jobs(workers.jobs)
+        yield joblib.Parallel(jobs, return_as="generator_unordered", idle_worker_timeout=3)
         return
     try:
         from distributed import Client

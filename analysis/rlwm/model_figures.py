@@ -99,14 +99,12 @@ def recovered_parameters(values: pd.DataFrame, summary: pd.DataFrame) -> Figure:
         own = values[values.parameter == row.parameter]
         ax.plot(own.true, own.fitted, "o", color=COLOURS[4 if row.poor else 0], ms=3, alpha=0.6)
         ax.plot(*[[own.true.min(), own.true.max()]] * 2, color="grey", linestyle=":", linewidth=1)
-        if (
-            split_condition(row.parameter)[0] == "alpha"
-            and own[["true", "fitted"]].min(axis=None) > 0
-        ):
-            ax.set(xscale="log", yscale="log")
+        if split_condition(row.parameter)[0] == "alpha":
+            # Logarithmic, but with room for a fitted rate of zero.
+            ax.set_xscale("symlog", linthresh=0.001, linscale=0.4)
+            ax.set_yscale("symlog", linthresh=0.001, linscale=0.4)
             for axis in (ax.xaxis, ax.yaxis):
                 axis.set_major_formatter("{x:g}")
-                axis.set_minor_formatter("")
         ax.set_title(
             f"{row.parameter}, ρ = {row.rho:.2f}" if pd.notna(row.rho) else row.parameter, size=9
         )

@@ -22,7 +22,8 @@ def verdict(recording: Recording) -> list[str]:
         done = len(table.drop_duplicates(["block", "trial"])) if phase == "nback" else len(table)
         # Phases not begun go unnamed: the participant may be looking, and may yet resume.
         if done:
-            line = f"{phase.capitalize()}: {done} of {plan.n_trials[phase]} trials"
+            name = "N-back" if phase == "nback" else phase.capitalize()
+            line = f"{name}: {done} of {plan.n_trials[phase]} trials"
             if "correct" in table and table.correct.count():
                 line += f", {table.correct.mean():.0%} correct"
             if "action" in table:

@@ -14,16 +14,19 @@ from analysis.rlwm.models import MAIN
 
 
 def measure(*arguments):
-    """Return the seconds taken, and the peak megabytes of the command and all its workers."""
+    """Return the seconds taken, and the peak megabytes of the command and all its workers.
+
+    Memory is the proportional set size, which counts a library that they share once.
+    """
     start, peak = time.perf_counter(), 0
     command = [sys.executable, "-m", "run_session", *map(str, arguments)]
     with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with suppress(psutil.Error):
                 peak = max(
-                    peak, sum(p.memory_info().rss for p in [process, *process.children(True)])
+                    peak, sum(p.memory_full_info().pss for p in [process, *process.children(True)])
                 )
-            time.sleep(0.2)
+            time.sleep(0.5)
     assert process.returncode == 0
     return time.perf_counter() - start, peak / 1e6
 
