@@ -14,7 +14,7 @@ from analysis.rlwm import MODELS, kernel, simulate_trials
 from analysis.rlwm.fits import choices_by_person
 from analysis.rlwm.likelihood import Problem
 
-PEOPLE = 3
+PEOPLE = 2
 
 
 def plain_cost(blocks, alphas, decay, omegas, perseveration, epsilon):
