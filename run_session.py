@@ -1,15 +1,15 @@
 """The ``cuelab`` command. It is the only place where experiments and analysis meet."""
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from analysis.commands import options, planning, results
-from conditions.console import ExperimentArgument, StudyOption, run_app
-from experiments import commands as experimenter
+from conditions.commands import ExperimentArgument, StudyOption, run_app
+from experiments import commands as lab
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,36 +28,23 @@ def simulate(
     full_share: Mapping[str, float] | None = None,
     jobs: int = -1,
 ) -> "pd.DataFrame":
-    """Have a model's people sit an experiment's real script, and return their true parameters.
+    """Have a model's people go through an experiment's real script; return their true parameters.
 
     Their sessions go into the study folder, marked as simulated. RLWM people follow ``model``
     (``rl_learning_rate``) with published parameters, or those in the file ``fits``. Summation
     people arbitrate by default, with ``full_share`` of each group sampling fully.
     """
-    from analysis.rlwm import simulation as rlwm
-    from analysis.summation import simulation as summation
-    from conditions.materials import load_materials
-    from conditions.simulated import simulated_ids
-    from conditions.study import Study
-    from experiments.simulation.sitting import sit_all
+    from analysis.paradigm import Assumptions
+    from analysis.workflows import simulated_people
+    from conditions.study.folder import Study
+    from experiments.simulation import simulate_sessions
 
-    folder, ids = Study.at(study), simulated_ids(participants)
-    materials = load_materials(folder, experiment)
-    learners: list[Any]
-    if materials.setup.paradigm == "rlwm":
-        options.refuse_options(experiment, full_share=full_share)
-        learners, truth = rlwm.make_learners(materials, participants, seed, model, fits)
-    else:
-        options.refuse_options(experiment, fits=fits)
-        learners, truth = summation.make_learners(
-            materials.setup, participants, seed, model, full_share
-        )
-    return sit_all(
-        folder, materials.setup, dict(zip(ids, learners, strict=True)), truth, seed, jobs
-    )
+    folder, assumed = Study.at(study), Assumptions(model, fits, full_share)
+    people = simulated_people(folder, experiment, participants, assumed, seed)
+    return simulate_sessions(folder, experiment, people.learners, people.truth, seed, jobs)
 
 
-def _simulate(
+def simulate_command(
     experiment: ExperimentArgument,
     participants: Annotated[int, typer.Option(help="How many.")] = 30,
     study: StudyOption = None,
@@ -67,7 +54,7 @@ def _simulate(
     seed: options.SeedOption = 0,
     jobs: options.JobsOption = -1,
 ) -> None:
-    """Have simulated participants sit an experiment, to rehearse a study."""
+    """Have simulated participants do an experiment, to rehearse a study."""
     shares = options.shares(full_share)
     simulate(
         experiment,
@@ -96,42 +83,30 @@ def demo(
     results.fit(folder / "study", folder, jobs=jobs)
 
 
-def launcher(context: typer.Context) -> None:
-    """Run, analyse and model RLWM and summation experiments. No command opens the launcher."""
-    if context.invoked_subcommand is None:
-        from experiments.lab.launcher import launch
-
-        launch()
-
-
 app = typer.Typer(
-    callback=launcher,
+    callback=lab.launcher,
     invoke_without_command=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _panel, _commands in {
-    "Running a study": (
-        experimenter.init,
-        experimenter.check,
-        experimenter.run,
-        experimenter.status,
-        experimenter.gather,
-    ),
-    "Results": (results.analyze, results.fit, experimenter.methods, experimenter.stimuli),
-    "Simulation and planning": (
+PANELS: dict[str, list[Callable[..., None]]] = {
+    "Running a study": [
+        *(lab.init, lab.new, lab.check, lab.run),
+        *(lab.status, lab.gather, lab.mend, lab.withdraw),
+    ],
+    "Results": [results.analyze, results.fit, lab.methods, lab.stimuli],
+    "Simulation and planning": [
         demo,
-        _simulate,
+        simulate_command,
         planning.predict,
         planning.recover,
         planning.power,
-    ),
-}.items():
-    for _command in _commands:
-        app.command(_command.__name__.lstrip("_"), rich_help_panel=_panel)(_command)
-_export = typer.Typer(help="Export a study for sharing.", no_args_is_help=True)
-_export.command()(results.bids)
-app.add_typer(_export, name="export", rich_help_panel="Results")
+    ],
+}
+for panel, commands in PANELS.items():
+    for command in commands:
+        app.command(command.__name__.removesuffix("_command"), rich_help_panel=panel)(command)
+app.add_typer(results.export, name="export", rich_help_panel="Results")
 
 
 def main() -> None:

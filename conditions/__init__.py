@@ -1,3 +1,3 @@
-"""What will happen: protocols, counterbalancing, the frozen plan and the data format."""
+"""What will happen, and how it is stored: paradigms, plans, studies and tables."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

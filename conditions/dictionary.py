@@ -1,20 +1,27 @@
 """The data dictionary of the manual: ``python -m conditions.dictionary`` prints it."""
 
-from conditions.columns import NBACK, RLWM, SUMMATION
+from conditions.columns import Column
+from conditions.registry import PARADIGMS, SHIPPED_PARADIGMS
+from conditions.wording import listed
 
 
 def data_dictionary() -> str:
     """Return the column declarations as Markdown tables."""
     lines = []
-    tables = {"RLWM learning and test": RLWM, "N-back": NBACK, "Summation": SUMMATION}
-    for title, columns in tables.items():
-        lines += [f"### {title}", "", "| Column | Type | Meaning |", "|---|---|---|"]
-        for column in columns:
-            name = f"**`{column.name}`**" if column.required else f"`{column.name}`"
-            kind = ", ".join(column.levels) or column.type + (column.unit and f" ({column.unit})")
-            lines.append(f"| {name} | {kind} | {column.meaning} |")
-        lines.append("")
+    for name in SHIPPED_PARADIGMS:
+        tables: dict[tuple[Column, ...], list[str]] = {}
+        for phase in PARADIGMS[name].phases:
+            tables.setdefault(phase.columns, []).append(phase.name)
+        for columns, phases in tables.items():
+            lines += [f"### {name}: {listed(phases)}", ""]
+            lines += ["| Column | Type | Meaning |", "|---|---|---|", *map(_line, columns), ""]
     return "\n".join(lines)
+
+
+def _line(column: Column) -> str:
+    name = f"**`{column.name}`**" if column.required else f"`{column.name}`"
+    unit = f" ({column.unit})" if column.unit else ""
+    return f"| {name} | {', '.join(column.levels) or column.type + unit} | {column.meaning} |"
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""The one error and the one warning that users are meant to see."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(Exception):
     """Something the user can put right. Commands print its message, with no traceback."""
+
+
+class InputWarning(UserWarning):
+    """Something amiss in the data that did not stop the work. Commands and reports state it."""
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:

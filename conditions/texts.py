@@ -1,8 +1,8 @@
-"""Everything that participants read."""
+"""What participants read in every paradigm. Each adds its own texts."""
 
 import re
 import unicodedata
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
@@ -16,9 +16,12 @@ def fill(text: str, **values: object) -> str:
     return _BLANK.sub(lambda blank: str(values.get(blank[1], blank[0])), text)
 
 
-def _blanks(*optional: str, needed: str = "") -> AfterValidator:
+def blanks(*optional: str, needed: str = "") -> AfterValidator:
+    """Allow a text these names in braces, and no others."""
+
     def check(text: str) -> str:
-        found, allowed = set(_BLANK.findall(text)), [name for name in (*optional, needed) if name]
+        found = set(_BLANK.findall(text))
+        allowed = [name for name in (*optional, needed) if name]
         if strange := sorted(found - set(allowed)):
             names = ", ".join(f"{{{name}}}" for name in allowed) or "nothing"
             raise ValueError(f"{{{strange[0]}}} is not known here; cuelab fills in {names}")
@@ -31,10 +34,7 @@ def _blanks(*optional: str, needed: str = "") -> AfterValidator:
     return AfterValidator(check)
 
 
-Plain = Annotated[str, _blanks()]
-Outcome = Annotated[str, _blanks("max", needed="points")]
-AllergyPage = Annotated[str, _blanks("max")]
-_PAGES: Any = Field(min_length=1)
+Plain = Annotated[str, blanks()]
 
 
 class Texts(Settings):
@@ -47,27 +47,6 @@ class Texts(Settings):
     goodbye: Plain
     correct: Plain
     incorrect: Plain
-
-    learning_instructions: tuple[Annotated[str, _blanks("keys", "deadline", "blocks")], ...] = (
-        _PAGES
-    )
-    preview: Annotated[str, _blanks("block", "blocks")]
-    payment_reminder: Plain
-    too_slow: Plain
-    stopped_early: Plain
-    payment: Annotated[str, _blanks(needed="amount")]
-    nback_instructions: tuple[Annotated[str, _blanks("key")], ...] = _PAGES
-    nback_block: Annotated[str, _blanks("key", "block", "blocks", needed="n")]
-    test_instructions: tuple[Annotated[str, _blanks("keys", "deadline")], ...] = _PAGES
-
-    allergy_instructions: tuple[AllergyPage, ...] = _PAGES
-    allergy_test_instructions: tuple[AllergyPage, ...] = _PAGES
-    question: Plain
-    scale_low: Plain
-    scale_high: Plain
-    confirm: Plain
-    outcome: Outcome
-    no_outcome: Outcome
 
     def word(self, noun: str) -> str:
         return self.words.get(noun, noun)

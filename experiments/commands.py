@@ -1,56 +1,77 @@
 """The experimenter's commands. Each imports its work when it runs, which keeps ``--help`` quick."""
 
-import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from conditions.console import (
-    ExperimentArgument,
-    OutOption,
-    StudyOption,
-    print_table,
-    run_app,
-    split,
-)
+from conditions.commands import ExperimentArgument, OutOption, StudyOption, run_app, split
 
+if TYPE_CHECKING:
+    from conditions.study.mends import Change
+
+ParticipantOption = Annotated[str, typer.Option(metavar="ID", help="The participant's ID.")]
+GroupOption = Annotated[str | None, typer.Option(help="Override the group.")]
+ResumeOption = Annotated[bool, typer.Option("--resume", help="Go on with an unfinished session.")]
+ReplacesOption = Annotated[
+    str | None, typer.Option(metavar="ID", help="Take over this dropout's slot.")
+]
+PilotOption = Annotated[bool, typer.Option("--pilot", help="Mark it, and store it apart.")]
 WindowedOption = Annotated[bool, typer.Option("--windowed", help="Do not fill the screen.")]
+NoCheckOption = Annotated[bool, typer.Option("--no-check", help="Skip the equipment check.")]
+OnlyOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Only in this experiment.", show_default=False)
+]
+
+
+def launcher(context: typer.Context) -> None:
+    """Run, analyse and model RLWM and summation experiments. No command opens the launcher."""
+    if context.invoked_subcommand is None:
+        from experiments.lab.launcher import launch
+
+        launch()
 
 
 def run(
+    context: typer.Context,
     experiment: ExperimentArgument,
-    participant: Annotated[str, typer.Option(metavar="ID", help="The participant's ID.")],
+    participant: ParticipantOption,
     study: StudyOption = None,
-    group: Annotated[str | None, typer.Option(help="Override the summation group.")] = None,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Go on with an unfinished session.")
-    ] = False,
-    replaces: Annotated[
-        str | None, typer.Option(metavar="ID", help="Take over this dropout's slot.")
-    ] = None,
-    pilot: Annotated[bool, typer.Option("--pilot", help="Mark it, and store it apart.")] = False,
+    group: GroupOption = None,
+    resume: ResumeOption = False,
+    replaces: ReplacesOption = None,
+    pilot: PilotOption = False,
     windowed: WindowedOption = False,
-    no_check: Annotated[bool, typer.Option("--no-check", help="Skip the equipment check.")] = False,
+    no_check: NoCheckOption = False,
 ) -> None:
     """Run one session. Ctrl+P pauses it."""
-    from conditions.study import Study
-    from experiments.devices.psychopy_device import PsychoPyDevice
-    from experiments.lab.verdict import verdict
-    from experiments.runtime import launch
+    from conditions.study.folder import Study
+    from experiments.admission import Request
+    from experiments.lab.running import run_in_window
 
-    request = launch.Request(
-        Study.at(study),
-        experiment,
-        participant,
-        "pilot" if pilot else "real",
-        resume,
-        group,
-        replaces,
+    request = Request(
+        study=Study.for_sessions(study),
+        experiment=experiment,
+        participant=participant,
+        source="pilot" if pilot else "real",
+        resume=resume,
+        group=group,
+        replaces=replaces,
+        script=context.obj,
     )
     print(request.study.description, flush=True)
-    recording = launch.run(request, lambda: PsychoPyDevice(windowed=windowed), check=not no_check)
-    print("\n".join(verdict(recording)))
+    print(*run_in_window(request, windowed=windowed, check=not no_check), sep="\n")
+
+
+def run_script(experiment: str, script: str) -> None:
+    """Run the procedure in a script's file, with the options of ``cuelab run``.
+
+    It uses the protocol of ``experiment``, unless another's name is given on the command line.
+    """
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    settings = {"obj": Path(script).absolute(), "default_map": {"experiment": experiment}}
+    app.command(context_settings=settings)(run)
+    run_app(app)
 
 
 def init(
@@ -63,12 +84,34 @@ def init(
     seed: Annotated[int | None, typer.Option(min=0, show_default="random")] = None,
 ) -> None:
     """Make a study folder with a seed, a roster and materials to edit."""
-    from conditions.study import Study
+    from conditions.study.folder import Study
     from experiments.lab.new_study import init_study
 
     study = Study.at(folder)
-    init_study(study, split(experiments), participants, pcs, seed)
+    if kept := init_study(study, split(experiments), participants, pcs, seed):
+        print(f"Kept your own {', '.join(kept)}.")
     print(f"Made {study.root}.\nEdit what you like, run 'cuelab check', then copy it to each PC.")
+
+
+def new(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The new experiment's name.")],
+    template: Annotated[
+        str,
+        typer.Option(
+            "--from", metavar="TEMPLATE", help="A shipped experiment, or the study's own."
+        ),
+    ],
+    study: StudyOption = None,
+    script: Annotated[
+        bool, typer.Option("--script", help="Copy the script too, to change the procedure.")
+    ] = False,
+) -> None:
+    """Add an experiment to a study, as a copy of another to edit."""
+    from conditions.study.folder import Study
+    from experiments.lab.new_study import add_experiment
+
+    files = add_experiment(Study.existing(study), name, template, own_script=script)
+    print(f"Added {files[0].stem}. Edit its files, then run 'cuelab check':", *files, sep="\n  ")
 
 
 def check(
@@ -77,34 +120,25 @@ def check(
     files_only: Annotated[bool, typer.Option("--files-only", help="Open no window.")] = False,
 ) -> None:
     """Check a study's files, and this PC's screen, keys and mouse."""
-    from conditions.study import Study
+    from conditions.study.folder import Study
     from experiments.devices.psychopy_device import PsychoPyDevice
     from experiments.lab.check import check_files, check_pc
-
-    def show(findings: dict[str, object]) -> None:
-        for name, found in findings.items():
-            listed = found if isinstance(found, list) else [found]
-            print(f"{name}: {', '.join(map(str, listed)) or 'none'}")
+    from experiments.lab.printing import print_checks
 
     folder = Study.existing(study)
     print(folder.description)
-    show(check_files(folder))
+    print_checks(check_files(folder))
     if not files_only:
-        show(check_pc(folder, lambda: PsychoPyDevice(windowed=windowed)))
+        print_checks(check_pc(folder, lambda: PsychoPyDevice(windowed=windowed)))
 
 
 def status(study: StudyOption = None) -> None:
     """Show who is done, the balance of groups, who is next, and anything amiss."""
-    from conditions.study import Study
+    from conditions.study.folder import Study
+    from experiments.lab.printing import print_status
     from experiments.lab.status import study_status
 
-    found = study_status(Study.existing(study))
-    for (experiment, source), rows in found.sessions.groupby(["experiment", "source"]):
-        shown = rows.drop(columns=["experiment", "source", "protocol"])
-        print_table(f"{experiment} ({source})", shown)
-    print_table("Balance", found.balance)
-    print_table("Next", found.upcoming)
-    _print_problems(found.problems)
+    print_status(study_status(Study.existing(study)))
 
 
 def gather(
@@ -113,21 +147,68 @@ def gather(
     ],
     study: StudyOption = None,
 ) -> None:
-    """Copy the PCs' sessions into one study. Safe to repeat; overwrites nothing."""
-    from conditions.study import Study
+    """Copy the PCs' sessions into one study. It fails unless the study then has them all."""
+    from conditions.study.folder import Study
     from experiments.lab.gather import gather
-    from experiments.lab.status import study_status
+    from experiments.lab.printing import print_gathered
 
-    results = gather(Study.at(study), sources)
-    print_table("Sessions", results.drop(columns="from"))
-    _print_problems(study_status(Study.at(study)).problems)
-    if results.result.str.startswith("NOT COPIED").any():
-        raise typer.Exit(1)
+    folder = Study.for_sessions(study)
+    gathered = gather(folder, sources)
+    print_gathered(folder, gathered)
+    raise typer.Exit(1 if gathered.n_unsafe else 0)
+
+
+def withdraw(
+    participant: Annotated[str, typer.Argument(metavar="ID", help="Who has withdrawn.")],
+    study: StudyOption = None,
+    experiment: OnlyOption = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+) -> None:
+    """Erase a person's data for good, and keep any gather from bringing it back."""
+    from conditions.study.folder import Study
+    from experiments.lab.withdrawing import withdraw
+
+    def confirm(question: str) -> bool:
+        return yes or typer.confirm(question)
+
+    print(*withdraw(Study.for_sessions(study), participant, confirm, experiment), sep="\n")
+
+
+def mend(
+    session: Annotated[str, typer.Argument(metavar="ID", help="The session's ID, or its folder.")],
+    study: StudyOption = None,
+    new_id: Annotated[
+        str | None, typer.Option("--id", metavar="NEW", help="It was run under a wrong ID.")
+    ] = None,
+    real: Annotated[bool, typer.Option("--real", help="A real person was run as a pilot.")] = False,
+    pilot: Annotated[bool, typer.Option("--pilot", help="A pilot was run as real.")] = False,
+    false_start: Annotated[
+        bool, typer.Option("--false-start", help="Set it aside, and free its ID.")
+    ] = False,
+    use: Annotated[bool, typer.Option("--use", help="Let it count, though set aside.")] = False,
+    experiment: OnlyOption = None,
+    reason: Annotated[str, typer.Option(help="Why, for the record.", show_default=False)] = "",
+) -> None:
+    """Correct a wrong ID, a real person run as a pilot, or a false start, and record it."""
+    from conditions.study.folder import Study
+    from experiments.lab.mending import mend
+
+    asked: dict[Change, bool] = {
+        "id": new_id is not None,
+        "real": real,
+        "pilot": pilot,
+        "false start": false_start,
+        "use": use,
+    }
+    changes = [change for change, is_asked in asked.items() if is_asked]
+    folder = Study.for_sessions(study)
+    lines = mend(folder, session, changes, new_id=new_id, experiment=experiment, reason=reason)
+    print(*lines, sep="\n")
 
 
 def stimuli(out: OutOption = Path("cuelab-stimuli"), study: StudyOption = None) -> None:
     """Write contact sheets of the pictures and compounds, for a methods section."""
-    from conditions.study import Study
+    from conditions.study.folder import Study
     from experiments.lab.sheets import write_contact_sheets
 
     print(*write_contact_sheets(Study.existing(study), out), sep="\n")
@@ -135,21 +216,7 @@ def stimuli(out: OutOption = Path("cuelab-stimuli"), study: StudyOption = None) 
 
 def methods(experiment: ExperimentArgument, study: StudyOption = None) -> None:
     """Print a methods paragraph for the protocol that the sessions used."""
-    from conditions.methods import study_methods
-    from conditions.study import Study
+    from conditions.study.folder import Study
+    from conditions.study.methods import study_methods
 
     print(*study_methods(Study.existing(study), experiment), sep="\n\n")
-
-
-def run_script(experiment: str) -> None:
-    """Run an experiment's script on its own, with the options of ``cuelab run``."""
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-    app.command()(run)
-    run_app(app, [experiment, *sys.argv[1:]])
-
-
-def _print_problems(problems: list[str]) -> None:
-    print(
-        *(f"Problem: {problem}" for problem in problems) if problems else ["No problems found."],
-        sep="\n",
-    )

@@ -1,32 +1,34 @@
-"""RLWM Experiment 1 (Yoo, Keglovits & Collins, 2023): learning by trial and error, for pay."""
+"""RLWM Experiment 1 (Yoo, Keglovits & Collins, 2023): learning by trial and error, for pay.
 
-from conditions.exclusions import accuracy_fault
-from conditions.protocol import RlwmExp1
+Twelve blocks cross three kinds of stimulus with set sizes 3 and 6, between a practice block and a
+closing one. The numbers are in the protocol. To change the steps, edit a copy of this file.
+"""
+
+from conditions.rlwm.plan import RlwmPlan
 from experiments.commands import run_script
-from experiments.runtime.screens import RlwmScreens
 from experiments.runtime.session import Session
-from experiments.tasks import learning
+from experiments.tasks import learning, nback, retention
 
 
-def procedure(session: Session[RlwmScreens]) -> None:
-    protocol = session.screens.protocol
-    assert isinstance(protocol, RlwmExp1)
-    stop, payment = protocol.early_stop, protocol.payment
-
+def procedure(session: Session[RlwmPlan]) -> None:
     learning.instruct(session)
-    stopped_early = False
     for block in session.plan.blocks:
-        learning.learn_block(session, block)
-        answers = learning.answers(session, block.number)
-        if stop and block.number in stop.after_blocks and block != session.plan.blocks[-1]:
-            stopped_early = accuracy_fault(sum(answers), len(answers), stop.below) is not None
-        if stopped_early:
-            break
+        # Each block has a new set: first seen as a whole, then one at a time with feedback.
+        learning.preview(session, block)
+        learning.run_trials(session, block)
 
-    amount = payment.amount(session.elapsed_s, sum(answers)) if payment else None
-    ending = session.screens.ending(stopped_early, amount)
-    session.end(ending, "stopped early" if stopped_early else "finished", amount)
+        # Someone who is below chance after block 4 or 8 goes no further.
+        if learning.stops_early(session, block):
+            learning.thank_and_pay(session, stopped_early=True)
+            return
+
+    # Experiment 1 has neither of these. They run only if your protocol adds them.
+    nback.run(session)
+    retention.run(session)
+
+    # The pay grows with the time taken and with each correct answer.
+    learning.thank_and_pay(session)
 
 
 if __name__ == "__main__":
-    run_script("rlwm-exp1")
+    run_script("rlwm-exp1", __file__)

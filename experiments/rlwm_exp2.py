@@ -1,24 +1,34 @@
-"""RLWM Experiment 2 (Yoo, Keglovits & Collins, 2023): learning, N-back and a surprise test."""
+"""RLWM Experiment 2 (Yoo, Keglovits & Collins, 2023): learning, an N-back and a surprise test.
 
-from conditions.protocol import RlwmExp2
+Learning is as in Experiment 1. The test then asks what is left once working memory has been
+cleared. The numbers are in the protocol. To change the steps, edit a copy of this file.
+"""
+
+from conditions.rlwm.plan import RlwmPlan
 from experiments.commands import run_script
-from experiments.runtime.screens import RlwmScreens
 from experiments.runtime.session import Session
-from experiments.tasks import learning
-from experiments.tasks.nback import run_nback
+from experiments.tasks import learning, nback, retention
 
 
-def procedure(session: Session[RlwmScreens]) -> None:
-    screens = session.screens
-    assert isinstance(screens.protocol, RlwmExp2)
-
+def procedure(session: Session[RlwmPlan]) -> None:
     learning.instruct(session)
     for block in session.plan.blocks:
-        learning.learn_block(session, block)
-    run_nback(session, screens.protocol.nback)
-    learning.surprise_test(session, screens.protocol.test)
-    session.end(screens.page(screens.texts.goodbye, "end"))
+        # Each block has a new set: first seen as a whole, then one at a time with feedback.
+        learning.preview(session, block)
+        learning.run_trials(session, block)
+
+        # Experiment 2 stops nobody early. This applies only if your protocol adds an early stop.
+        if learning.stops_early(session, block):
+            learning.thank_and_pay(session, stopped_early=True)
+            return
+
+    # Five N-back blocks clear working memory. Then every stimulus returns, with no feedback.
+    nback.run(session)
+    retention.run(session)
+
+    # Experiment 2 pays nothing here, unless your protocol adds a payment.
+    learning.thank_and_pay(session)
 
 
 if __name__ == "__main__":
-    run_script("rlwm-exp2")
+    run_script("rlwm-exp2", __file__)

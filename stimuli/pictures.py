@@ -12,6 +12,7 @@ from PIL import Image, ImageOps
 
 SHIPPED = Path(__file__).parent / "pictures"
 SUFFIXES = (".png", ".jpg", ".jpeg")
+OTHER_FORMATS = (".avif", ".bmp", ".gif", ".heic", ".jfif", ".tif", ".tiff", ".webp")
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,12 @@ class Category:
 
     standard: dict[str, str]
     variants: dict[str, list[str]]
+
+    @property
+    def pictures(self) -> list[tuple[str, str]]:
+        """Every picture after its noun, the standard ones first."""
+        variants = [(noun, file) for noun, files in self.variants.items() for file in files]
+        return [*self.standard.items(), *variants]
 
 
 def read_picture_set(root: Path) -> dict[str, Category]:
@@ -38,6 +45,21 @@ def read_picture_set(root: Path) -> dict[str, Category]:
         for folder in _entries(root)
         if folder.is_dir()
     }
+
+
+def unread_pictures(root: Path, category: Category) -> list[str]:
+    """List the pictures beside a category's own that are in another format or repeat a name."""
+    read = {root / file for _, file in category.pictures}
+    formats = {*SUFFIXES, *OTHER_FORMATS}
+    folders = sorted({path.parent for path in read})
+    found = [file for folder in folders for file in _entries(folder) if file not in read]
+    return [file.relative_to(root).as_posix() for file in found if file.suffix.lower() in formats]
+
+
+def nouns_under(root: Path) -> set[str]:
+    """Return every name that a picture or a folder of variants has, at any depth."""
+    pictures = [path for path in root.rglob("*") if path.suffix.lower() in SUFFIXES]
+    return {_name(name) for path in pictures for name in (path.stem, path.parent.name)}
 
 
 def open_picture(path: Path, side_px: int) -> Image.Image:

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from conditions.console import run_app
+from conditions.commands import run_app
 from run_session import app
 from tests.studies import short_study
 from tests.window.screen import virtual_screen

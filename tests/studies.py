@@ -4,14 +4,20 @@ import csv
 import zlib
 from pathlib import Path
 
+import pytest
 import yaml
 
-from conditions.study import Study
+from conditions.registry import paradigm_of
+from conditions.study.folder import Study
+from conditions.study.inventory import take_inventory
+from conditions.study.session import StoredSession
+from experiments.admission import Request
 from experiments.devices.virtual import VirtualDevice
 from experiments.lab.new_study import init_study
-from experiments.runtime.launch import Request, run
+from experiments.launch import run
 from experiments.runtime.scenes import Click, Press
-from experiments.runtime.screens import BUTTON, rating_target
+from experiments.tasks.rating import BUTTON
+from experiments.tasks.rating_input import rating_target
 
 TIMING = {"onset", "duration", "dropped_frames", "rt", "first_rt", "after_break"}
 
@@ -59,28 +65,28 @@ def short_study(folder, **init):
 
 def scripted(scene):
     """Answer each scene in one fixed way, using every kind of input."""
-    item = scene.items[0].item if scene.items else None
     match scene.kind:
         case "page" | "preview" | "end":
             return [Press("escape", 0.1), Press("space", 0.3)]
-        case "stimulus":
+        case "stimulus" | "probe":
+            item = scene.find("stimulus").item
             name = item.text if hasattr(item, "text") else "/".join(item.path.parts[-2:])
             code = zlib.crc32(name.encode())
             return [] if code % 7 == 0 else [Press("x", 0.03), Press("jkl"[code % 3], 0.1)]
         case "letter":
-            return [Press("space", 0.2)] if item.text < "M" else []
+            return [Press("space", 0.2)] if scene.find("letter").value < "M" else []
         case "rating":
-            return _rate(scene, item.cues)
+            return _rate(scene, scene.find("stimulus").item.cues)
         case "staff" if scene.targets:
             return [Click(scene.targets[0].x, scene.targets[0].y, 0.05)]
-        case "staff" if "\nPress " in item.text and "Equipment" in item.text:
-            return [Press(item.text.split()[-1].lower().replace("enter", "return"), 0.05)]
+        case "staff" if scene.find("key to try"):
+            return [Press(scene.find("key to try").value, 0.05)]
     return []
 
 
 def _rate(scene, cues):
     def click(rating, time):
-        target = next(t for t in scene.targets if t.name == rating_target(rating))
+        target = scene.target(rating_target(rating))
         return Click(target.x, target.y, time)
 
     def keys(*names):
@@ -103,6 +109,16 @@ def run_virtual(study, experiment, participant="001", person=scripted, check=Fal
         lambda: VirtualDevice(person),
         check=check,
     )
+
+
+def make_plan(materials, participant, slot, **options):
+    return paradigm_of(materials.setup).make_plan(materials, participant, slot, **options)
+
+
+def snapshot(folder):
+    """Return every file's contents, apart from locks."""
+    paths = [path for path in Path(folder).rglob("*") if path.is_file() and path.suffix != ".lock"]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def rows(folder, without=TIMING):
@@ -142,3 +158,13 @@ def crashing_at(kind, number, person=scripted):
         return person(scene)
 
     return crash
+
+
+def crash(study, experiment, participant="001", at=("stimulus", 5), **request):
+    """Run a session that dies at a scene, and leave its log as a killed process would."""
+    with pytest.raises(Crash):
+        run_virtual(study, experiment, participant, person=crashing_at(*at), **request)
+    stored = take_inventory(study).find(experiment, participant, request.get("source", "real"))
+    log = stored.folder / "events.jsonl"
+    log.write_bytes(b"".join(log.read_bytes().splitlines(keepends=True)[:-1]))
+    return StoredSession(stored.folder)

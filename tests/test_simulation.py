@@ -8,12 +8,13 @@ import pandas as pd
 import pytest
 
 from analysis import Workers, load_trials, rlwm, summation
+from analysis.associative import simulation as allergists
 from analysis.rlwm.simulation import Learner, Population, make_learners, play
-from analysis.summation import simulation as allergists
 from conditions.errors import InputError
-from conditions.materials import load_materials
-from conditions.study import Study
-from experiments.simulation.sitting import embody, sit
+from conditions.study.folder import Study
+from conditions.study.materials import load_materials
+from conditions.study.session import StoredSession
+from experiments.simulation import simulate_session, simulated_participant
 from run_session import simulate
 from tests.studies import rows, run_virtual
 
@@ -47,7 +48,7 @@ def test_every_experiment_can_be_simulated_repeatably_and_is_marked(cuelab, stud
     assert list(pd.read_csv(folder / "true_parameters.csv").participant) == ["sim001", "sim002"]
     with pytest.raises(InputError, match="already holds simulated"):
         simulate(experiment, 3, study.root)
-    folder.rename(study.root / "first")
+    folder.rename(study.root.parent / "first")
     simulate(experiment, 2, study.root, seed=3, jobs=1)
     assert rows(folder / "sim002", ()) == first
 
@@ -71,25 +72,27 @@ def test_the_kernel_route_makes_the_same_choices_as_a_whole_session(tmp_path):
     population = Population.of(materials, "rl_decision_confusion", None)
     people = population.draw(1, np.random.default_rng(0))
     learner = Learner(population.model, people.iloc[0].to_dict(), np.random.default_rng(1))
-    recording = sit(study, materials.setup, "sim1", learner, 2)
+    simulate_session(study, "rlwm-exp2", "sim1", learner, 2)
+    stored = StoredSession(study.home("rlwm-exp2") / "sim1")
 
-    session = pd.concat([recording.table("learning"), recording.table("test")], ignore_index=True)
+    session = pd.concat([stored.table("learning"), stored.table("test")], ignore_index=True)
     # At test a missed answer was still chosen, and so moved the choice trace.
     chosen = session.action.mask(session.phase == "test", 1)
     direct = play(session.assign(action=chosen), population.model, people, np.random.default_rng(1))
     assert len(session) == 996 and session.action[:780].isna().any()
     pd.testing.assert_series_equal(direct.action.where(session.action.notna()), session.action)
-    assert (rlwm.nback_scores(recording.table("nback")).d_prime > 1).all()
+    assert (rlwm.nback_scores(stored.table("nback")).d_prime > 1).all()
 
 
-def scrambling(person, texts):
-    """Show a random one of these feedback texts in place of the true one."""
+def scrambling(person, messages):
+    """Show a random one of these messages in place of the true one, by its role and value."""
     rng = Random(0)
 
     def see(scene):
-        if scene.kind == "feedback" and scene.items[0].item.text in texts:
-            item = replace(scene.items[0].item, text=rng.choice(texts))
-            scene = replace(scene, items=(replace(scene.items[0], item=item),))
+        shown = [placed for role, _ in messages for placed in scene.find_all(role)]
+        if shown:
+            role, value = rng.choice(messages)
+            scene = replace(scene, items=(replace(shown[0], role=role, value=value),))
         return person(scene)
 
     return see
@@ -99,19 +102,18 @@ def test_with_scrambled_feedback_a_learner_falls_to_chance(tmp_path):
     study = Study.at(tmp_path)
     materials = load_materials(study, "rlwm-exp2")
     accuracy = {}
-    for name, texts in (("true", []), ("scrambled", ["Correct!", "Incorrect!"])):
-        recordings = [
+    for name, texts in (("true", []), ("scrambled", [("correct", None), ("incorrect", None)])):
+        storeds = [
             run_virtual(
                 study,
                 "rlwm-exp2",
                 f"{name}{slot}",
-                scrambling(embody(learner, materials.setup, slot), texts),
+                scrambling(simulated_participant(learner, materials.setup, slot), texts),
+                source="simulated",
             )
             for slot, learner in enumerate(make_learners(materials, 4, 0, None, None)[0])
         ]
-        accuracy[name] = np.mean(
-            [recording.table("learning").correct.mean() for recording in recordings]
-        )
+        accuracy[name] = np.mean([stored.table("learning").correct.mean() for stored in storeds])
     assert accuracy["true"] > 0.6 and accuracy["scrambled"] == pytest.approx(1 / 3, abs=0.06)
 
 
@@ -126,11 +128,8 @@ def test_allergists_sum_or_do_not_and_learn_only_from_the_outcome_shown(tmp_path
     study = Study.at(tmp_path)
     setup = load_materials(study, "summation-exp1").setup
     (learner,), _ = allergists.make_learners(setup, 1, 0, "arbitration:full_share=1", None)
-    outcomes = [
-        "Allergic reaction: 10 points out of 35",
-        "No allergic reaction: 0 points out of 35",
-    ]
+    outcomes = [("outcome", 10), ("outcome", 0)]
     training = run_virtual(
-        study, "summation-exp1", "1", scrambling(embody(learner, setup, 0), outcomes)
+        study, "summation-exp1", "1", scrambling(simulated_participant(learner, setup, 0), outcomes)
     ).table("training")
     assert abs(training.rating.corr(training.outcome)) < 0.3

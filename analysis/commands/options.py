@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from conditions.console import split
+from conditions.commands import split
 from conditions.errors import InputError
 
 if TYPE_CHECKING:
-    from analysis.inference.parallel import Workers
+    from analysis.modelling.parallel import Workers
 
 DataArgument = Annotated[
     Path, typer.Argument(metavar="PATH", help="A study folder, or a CSV or .xlsx table.")
@@ -72,12 +72,14 @@ def shares(text: str) -> dict[str, float]:
         raise InputError(f"--full-share looks like intra=0.1,extra2=0.5, not '{text}'.") from error
 
 
-def refuse_options(experiment: str, **options: object) -> None:
-    for name in (name for name, value in options.items() if value):
-        raise InputError(f"--{name.replace('_', '-')} does not apply to {experiment}.")
+def whole_numbers(text: str) -> list[int]:
+    """Read ``--sizes``."""
+    if not all(size.isdecimal() for size in split(text)):
+        raise InputError(f"--sizes takes whole numbers such as 20,40, not '{text}'.")
+    return list(map(int, split(text)))
 
 
 def workers_for(jobs: int, scheduler: str | None, out: Path) -> "Workers":
-    from analysis.inference.parallel import Workers
+    from analysis.modelling.parallel import Workers
 
     return Workers(jobs, scheduler, out / "finished-work.sqlite")

@@ -1,7 +1,7 @@
 """Commands on recorded data."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -20,11 +20,9 @@ from analysis.commands.options import (
     TestPhaseOption,
     workers_for,
 )
-from conditions.console import OutOption, StudyOption, print_table, split
-from conditions.errors import InputError
+from conditions.commands import OutOption, StudyOption, split
 
-if TYPE_CHECKING:
-    from analysis.loading.dataset import Dataset
+export = typer.Typer(help="Export a study for sharing.", no_args_is_help=True)
 
 
 def analyze(
@@ -37,13 +35,17 @@ def analyze(
     pool: PoolOption = False,
 ) -> None:
     """Report the papers' behavioural statistics and figures."""
-    from analysis.report.chapters import dataset_chapter
-    from analysis.report.write import write_report
+    from analysis import load_datasets, workflows
 
-    datasets = _load(path, experiment, mapping, exclusions, pilots, pool)
-    print("Report:", write_report("Results", list(map(dataset_chapter, datasets)), out))
-    if any(dataset.paradigm == "rlwm" and len(dataset.trials) for dataset in datasets):
-        print("To fit the models, run cuelab fit on the same data.")
+    datasets = load_datasets(
+        path,
+        experiment=experiment,
+        mapping=mapping,
+        exclusions=exclusions,
+        pilots=pilots,
+        pool=pool,
+    )
+    workflows.analyze(datasets, out)
 
 
 def fit(
@@ -65,73 +67,8 @@ def fit(
     scheduler: SchedulerOption = None,
 ) -> None:
     """Fit and compare the RLWM models: by default, all that the data can identify."""
-    import pandas as pd
-
-    from analysis.report.chapters import dataset_chapter
-    from analysis.report.write import write_report
-    from analysis.rlwm import fits, model_sections
-    from analysis.rlwm.models import MODELS
-    from conditions.tables import write_table
-
-    names = [model.name for model in fits.resolve(split(models))]
-    datasets = _load(path, experiment, mapping, exclusions, pilots, pool)
-    fittable = [d for d in datasets if d.paradigm == "rlwm" and len(d.trials)]
-    if not fittable:
-        raise InputError(
-            "There are no RLWM trials to fit. For summation, see cuelab analyze and predict."
-        )
-    for dataset in fittable:
-        if test_phase and not (dataset.trials.phase == "test").any():
-            raise InputError(
-                f"{dataset.experiment} has no test phase. Drop --test-phase, or choose an "
-                "--experiment."
-            )
-    workers = workers_for(jobs, scheduler, out)
-    tables = [
-        fits.fit(
-            dataset.trials,
-            names,
-            test_phase=test_phase,
-            interaction=interaction,
-            starts=starts,
-            seed=seed,
-            workers=workers,
-        )
-        for dataset in fittable
-    ]
-    everything = pd.concat(tables, ignore_index=True)
-    write_table(out / "fits.csv", everything)
-    sections = {
-        dataset.title: model_sections.fit_sections(dataset.trials, table, names or list(MODELS))
-        for dataset, table in zip(fittable, tables, strict=True)
-    }
-    chapters = [dataset_chapter(dataset, sections.get(dataset.title, ())) for dataset in datasets]
-    chapters += model_sections.between_experiments(everything)
-    print("Fits:", out / "fits.csv")
-    print("Report:", write_report("Results and model fits", chapters, out))
-
-
-def bids(out: OutOption = Path("cuelab-bids"), study: StudyOption = None) -> None:
-    """Export a study as BIDS, without pilots, PC names or dates."""
-    from analysis.report.bids import export_bids
-
-    participants = export_bids(study, out)
-    print_table(
-        "Exported", participants.value_counts(["experiment", "source", "state"]).reset_index()
-    )
-    print("BIDS data set:", out)
-
-
-def _load(
-    path: Path,
-    experiment: str | None,
-    mapping: Path | None,
-    exclusions: Path | None,
-    pilots: bool,
-    pool: bool,
-) -> list["Dataset"]:
-    from analysis.loading.load import load_datasets
-    from analysis.report.chapters import summary
+    from analysis import load_datasets, workflows
+    from analysis.paradigm import FitOptions
 
     datasets = load_datasets(
         path,
@@ -141,8 +78,13 @@ def _load(
         pilots=pilots,
         pool=pool,
     )
-    for dataset in datasets:
-        print(f"{dataset.title}. {summary(dataset)}")
-        for warning in dataset.warnings:
-            print("  Warning:", warning)
-    return datasets
+    options = FitOptions(split(models), starts, test_phase, interaction, seed)
+    workflows.fit(datasets, out, options, workers_for(jobs, scheduler, out))
+
+
+@export.command()
+def bids(out: OutOption = Path("cuelab-bids"), study: StudyOption = None) -> None:
+    """Export a study as BIDS, without pilots, PC names or dates."""
+    from analysis import workflows
+
+    workflows.export_bids(study, out)

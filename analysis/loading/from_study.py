@@ -1,4 +1,4 @@
-"""Data sets from a study's sessions."""
+"""Data sets from a study's inventory."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,89 +8,115 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.loading.dataset import Dataset
-from analysis.loading.selection import EVERYTHING, LeftOut, in_order, select_rlwm, select_summation
-from analysis.loading.validation import checked_rlwm, checked_summation
 from conditions.errors import InputError
-from conditions.exclusions import ExclusionList, id_key
-from conditions.protocol import SummationProtocol
-from conditions.sessions import PLAN_FILE, Recording
-from conditions.study import Study
+from conditions.registry import paradigm_of
+from conditions.rules import EVERYTHING, LeftOut, Selection
+from conditions.study.exclusions import Exclusions
+from conditions.study.findings import findings
+from conditions.study.folder import Study
+from conditions.study.inventory import Entry, Inventory, Standing, studies_under
+from conditions.study.materials import declare_own_paradigms
+from conditions.study.methods import methods
 
 
-def from_study(path: Path, listed: ExclusionList, pilots: bool) -> Iterator[Dataset]:
-    folders = [plan.parent for plan in sorted(path.rglob(PLAN_FILE)) if plan.parent.name[0] != "."]
-    if not folders:
-        raise InputError(f"There are no sessions in {path}. Name a study folder or a table.")
-    if len(roots := {folder.parent.parent.parent for folder in folders}) > 1:
-        raise InputError(f"{path} holds several study folders. Join them first with: cuelab gather")
-    listed = ExclusionList(Study(roots.pop()).exclusions | listed)
-    everyone = [Recording(folder) for folder in folders]
-    strangers = listed.strangers((r.participant, r.plan.setup.experiment) for r in everyone)
-
-    versions: dict[tuple[str, str], dict[str, list[Recording]]] = defaultdict(dict)
-    for recording in everyone:
-        setup = recording.plan.setup
-        versions[setup.experiment, recording.plan.source].setdefault(setup.version, []).append(
-            recording
-        )
-    for (experiment, source), by_version in versions.items():
-        for version, recordings in by_version.items():
-            several = len(by_version) > 1
-            name = f"{experiment} protocol {version}" if several else experiment
-            dataset = _from_sessions(name, source, recordings, listed, pilots)
-            split = f"{experiment} has several protocols. Only --pool analyses them together."
-            yield replace(dataset, warnings=dataset.warnings + strangers + [split] * several)
-
-
-def _from_sessions(
-    name: str, source: str, recordings: list[Recording], listed: ExclusionList, pilots: bool
-) -> Dataset:
-    setup = recordings[0].plan.setup
-    protocol = setup.protocol
-    left_out: LeftOut = []
-    used, tables, warnings = [], [], []
-    for recording in recordings:
-        reason = _unusable(recording, listed, pilots)
-        phases = (
-            {} if reason else {p: n for p, n in recording.plan.n_trials.items() if p != "nback"}
-        )
-        own = []
-        for phase, n_planned in phases.items():
-            table = recording.table(phase).assign(experiment=name, source=source)
-            if isinstance(protocol, SummationProtocol):
-                own.append(checked_summation(recording.csv(phase), table, protocol.scale_max))
-            else:
-                own.append(checked_rlwm(recording.csv(phase), table))
-            if len(table) != n_planned:
-                reason = f"its {phase} file has {len(table)} trials, and {n_planned} were recorded"
-        if reason:
-            left_out.append((recording.participant, EVERYTHING, reason))
-            continue
-        used.append(recording)
-        tables += own
-        if changed := recording.changed_files():
+def from_study(path: Path, listed: Exclusions, pilots: bool) -> Iterator[Dataset]:
+    """Load the sessions at a path: a study, a part of one, or a folder that holds one."""
+    inventory = _inventory(path)
+    found = findings(inventory, listed)
+    cohorts = _cohorts([e for e in inventory.entries if e.session.folder.is_relative_to(path)])
+    if not cohorts:
+        reasons = [finding.text for finding in found] or ["Name a study folder or a table."]
+        raise InputError("\n".join([f"There are no sessions to analyse in {path}.", *reasons]))
+    for (experiment, source), entries in cohorts.items():
+        # What concerns an experiment with no chapter of its own is said in every chapter.
+        others = {name for name, _ in cohorts} - {experiment}
+        own = [finding for finding in found if finding.experiment not in others]
+        warnings = [finding.text for finding in own if finding.is_problem]
+        notes = [finding.text for finding in own if not finding.is_problem]
+        versions = _by_version(entries)
+        if len(versions) > 1:
             warnings.append(
-                f"Changed since recording, and analysed as it is now: {', '.join(changed)}."
+                f"{experiment} has several protocols. Only --pool analyses them together."
             )
-    if len({id_key(recording.participant) for recording in used}) < len(used):
-        raise InputError(f"Two folders of {name} have one ID, apart from letter case or zeros.")
-
-    trials, more = pd.DataFrame(), LeftOut()
-    if tables and isinstance(protocol, SummationProtocol):
-        trials, more = select_summation(in_order(pd.concat(tables)), protocol.groups)
-    elif tables and not isinstance(protocol, SummationProtocol):
-        trials, more = select_rlwm(in_order(pd.concat(tables)), protocol.exclude_below)
-    groups = tuple(protocol.groups) if isinstance(protocol, SummationProtocol) else ()
-    trials = trials.reset_index(drop=True)
-    by_id = {recording.participant: recording for recording in used}
-    return Dataset(name, source, setup.paradigm, trials, left_out + more, groups, warnings, by_id)
+        for version, part in versions.items():
+            name = f"{experiment} protocol {version}" if len(versions) > 1 else experiment
+            dataset = _dataset(name, source, part, inventory, listed, pilots)
+            yield replace(dataset, warnings=warnings + dataset.warnings, notes=notes)
 
 
-def _unusable(recording: Recording, listed: ExclusionList, pilots: bool) -> str | None:
-    if recording.folder.parents[1].name == "conflicts":
-        return "set aside by gather, because its ID already had different data"
-    if recording.plan.source == "pilot" and not pilots:
-        return "pilot"
-    states = {"unfinished": "unfinished", "stopped early": "stopped early for low accuracy"}
-    experiment = recording.plan.setup.experiment
-    return listed.reason(recording.participant, experiment) or states.get(recording.state)
+def _inventory(path: Path) -> Inventory:
+    scan, studies = studies_under(path)
+    roots = [root for root, folders in studies.items() if folders]
+    if scan.top not in studies and len(roots) > 1:
+        raise InputError(f"{path} holds several study folders. Join them first with: cuelab gather")
+    root = scan.top if scan.top in studies else next(iter(roots), None)
+    study = Study(root or path)
+    declare_own_paradigms(study)
+    folders = scan.sessions if root == scan.top else studies.get(root, [])
+    return Inventory(study, scan, folders, loose=root is None)
+
+
+def _cohorts(entries: list[Entry]) -> dict[tuple[str, str], list[Entry]]:
+    """Sort entries by experiment and source. Copies and the withdrawn are nobody to list."""
+    cohorts = defaultdict(list)
+    for entry in sorted(entries, key=lambda entry: entry.session.folder):
+        if entry.standing not in (Standing.COPY, Standing.WITHDRAWN, Standing.UNREADABLE):
+            cohorts[entry.session.experiment, str(entry.session.source)].append(entry)
+    for entry in (entry for entry in entries if entry.standing is Standing.UNREADABLE):
+        # Its source is not known, so it joins the first cohort of its experiment.
+        keys = [key for key in cohorts if key[0] == entry.session.experiment]
+        if keys:
+            cohorts[keys[0]].append(entry)
+    return cohorts
+
+
+def _by_version(entries: list[Entry]) -> dict[str, list[Entry]]:
+    """Only the sessions in use decide which versions there are."""
+    used = [entry for entry in entries if entry.standing is Standing.USED] or entries[:1]
+    versions: dict[str, list[Entry]] = {entry.session.plan.setup.version: [] for entry in used}
+    for entry in entries:
+        version = "" if entry.session.unreadable else entry.session.plan.setup.version
+        versions.get(version, next(iter(versions.values()))).append(entry)
+    return versions
+
+
+def _dataset(
+    name: str,
+    source: str,
+    entries: list[Entry],
+    inventory: Inventory,
+    listed: Exclusions,
+    pilots: bool,
+) -> Dataset:
+    left_out, sessions = [], []
+    for entry in entries:
+        session = entry.session
+        if entry.standing is not Standing.USED:
+            left_out.append(LeftOut(session.folder.name, EVERYTHING, entry.reason))
+        elif source == "pilot" and not pilots:
+            left_out.append(LeftOut(session.participant, EVERYTHING, "pilot"))
+        elif reason := inventory.why_unusable(session, listed):
+            left_out.append(LeftOut(session.participant, EVERYTHING, reason))
+        else:
+            sessions.append(session)
+
+    in_use = [entry for entry in entries if entry.standing is Standing.USED] or entries
+    setup = in_use[0].session.plan.setup
+    paradigm, rules = paradigm_of(setup), inventory.rules(setup)
+    selection = Selection(pd.DataFrame())
+    if sessions:
+        trials = pd.concat(session.trials for session in sessions).assign(experiment=name)
+        selection = rules.apply(paradigm.in_order(trials))
+    return Dataset(
+        experiment=name,
+        source=source,
+        paradigm=paradigm.name,
+        trials=selection.trials.reset_index(drop=True),
+        left_out=left_out + selection.left_out,
+        groups={group: paradigm.group_design(setup, group) for group in paradigm.groups(setup)},
+        warnings=selection.flags,
+        rules=rules.describe(),
+        methods=[methods(setup, [s.plan for s in sessions], rules)] if sessions else [],
+        setup=setup,
+        sessions={session.participant: session for session in sessions},
+    )

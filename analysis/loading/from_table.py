@@ -1,67 +1,84 @@
 """Data sets from one table of trials, ours or another lab's."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
 from analysis.loading.dataset import Dataset
-from analysis.loading.mapping import Mapping
-from analysis.loading.selection import EVERYTHING, in_order, select_rlwm, select_summation
-from analysis.loading.validation import checked_rlwm, checked_summation
-from conditions.columns import RLWM, SUMMATION
+from analysis.loading.translation import translate
 from conditions.errors import InputError
-from conditions.exclusions import LOW_ACCURACY, ExclusionList
-from conditions.tables import parse_cells
+from conditions.rules import Selection
+from conditions.study.exclusions import Exclusions
+from conditions.study.ids import id_key
+from conditions.study.materials import shipped_setup
+from conditions.tables.faults import notes, refuse_empty
+from conditions.tables.frames import grouped
+from conditions.tables.values import parse_cells
 
 
 def from_table(
-    path: Path, mapping: Mapping, listed: ExclusionList, pilots: bool
+    path: Path, mapping_file: Path | None, listed: Exclusions, pilots: bool
 ) -> Iterator[Dataset]:
-    cells = mapping.read(path)
-    is_rlwm = sum(c.name in cells for c in RLWM if c.required) > sum(
-        c.name in cells for c in SUMMATION if c.required
-    ) or not {"compound", "rating", "group"} & set(cells)
-    table = parse_cells(path, cells, RLWM if is_rlwm else SUMMATION)
+    translated = translate(path, mapping_file)
+    paradigm, mapping = translated.paradigm, translated.mapping
+    table = parse_cells(path, translated.cells, paradigm.columns)
     if table.empty:
         raise InputError(f"{path} has a header but no trials.")
-    unnamed = pd.Series(None, table.index, "str")
-    table["experiment"] = table.get("experiment", unnamed).fillna(path.stem).str.lower()
+    refuse_empty(path, table, ["participant"])
+    table, warnings = _one_spelling(table)
+    named = table.get("experiment", pd.Series(None, table.index, "str")).str.lower()
+    table["experiment"] = named.fillna(path.stem.lower())  # The file's name is only a title.
     table["source"] = table["source"].fillna("real") if "source" in table else ""
-    if mapping.rt_unit == "ms" and "rt" in table:
-        table["rt"] /= 1000
-    table = (
-        checked_rlwm(path, table) if is_rlwm else checked_summation(path, table, mapping.scale_max)
-    )
-    strangers = listed.strangers(zip(table.participant, table.experiment, strict=True))
+    if mapping.rt_unit == "ms":
+        table[table.columns.intersection(["rt", "first_rt"])] /= 1000
+    table = mapping.checked(path, table)
+    warnings = [*translated.notes, *notes(table), *warnings, *listed.notes]
+    warnings += listed.unmatched(zip(table.participant, table.experiment, strict=True))
+    table.attrs = {}
 
-    for (experiment, source), rows in table.groupby(["experiment", "source"]):
-        skip = "pilot" if source == "pilot" and not pilots else None
-        reasons = {
-            who: skip or listed.reason(who, experiment) for who in sorted(set(rows.participant))
-        }
-        left_out = [(who, EVERYTHING, reason) for who, reason in reasons.items() if reason]
-        kept = rows[rows.participant.map(reasons).isna()]
-        if is_rlwm:
-            kept, more = select_rlwm(kept, LOW_ACCURACY if experiment == "rlwm-exp1" else None)
-        else:
-            kept, more = select_summation(kept, mapping.groups)
+    for (experiment, source), rows in grouped(table, ["experiment", "source"]):
+        shipped = shipped_setup(experiment) if experiment in set(named) else None
+        if shipped and shipped.protocol.paradigm != paradigm.name:
+            shipped = None
+        reasons = {}
+        for who in sorted(set(rows.participant)):
+            reason = "pilot" if source == "pilot" and not pilots else listed.reason(who, experiment)
+            if reason:
+                reasons[who] = reason
+        unlisted = Selection(rows).without_people(reasons)
+        rules = mapping.rules(rows, shipped)
+        selection = rules.apply(unlisted.trials)
+        designs = (
+            {g: paradigm.group_design(shipped, g) for g in paradigm.groups(shipped)}
+            if shipped
+            else {}
+        )
         yield Dataset(
-            experiment,
-            source,
-            "rlwm" if is_rlwm else "summation",
-            in_order(kept),
-            left_out + more,
-            groups=() if is_rlwm else tuple(sorted(set(rows.group))),
-            warnings=strangers + (_gaps(kept) if is_rlwm else []),
+            experiment=experiment,
+            source=source,
+            paradigm=paradigm.name,
+            trials=paradigm.in_order(selection.trials),
+            left_out=unlisted.left_out + selection.left_out,
+            groups={g: designs.get(g) for g in sorted(set(rows.get("group", ())))},
+            warnings=warnings + selection.flags,
+            rules=rules.describe(),
+            setup=shipped,
         )
 
 
-def _gaps(trials: pd.DataFrame) -> list[str]:
-    blocks = trials[trials.phase == "learning"].groupby(["participant", "block"]).trial
-    if n_blocks := (blocks.max() - blocks.min() >= blocks.size()).sum():
-        return [
-            f"Trial numbers skip in {n_blocks} block(s). If missed trials were removed, put them "
-            "back with an empty action: curves and models count a miss as a presentation."
-        ]
-    return []
+def _one_spelling(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Give each person one spelling of their ID, and say where that joined two."""
+    spellings = defaultdict(list)
+    for name in sorted(set(table.participant)):
+        spellings[id_key(name)].append(name)
+    chosen = {name: names[0] for names in spellings.values() for name in names}
+    warnings = [
+        f"{' and '.join(names)} are one ID, and so are taken as one person."
+        for names in spellings.values()
+        if len(names) > 1
+    ]
+    if "NA" in chosen:
+        warnings.append("NA is taken as a participant's ID. Remove its rows if it means none.")
+    return table.assign(participant=table.participant.map(chosen).astype("str")), warnings

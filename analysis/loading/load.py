@@ -1,5 +1,6 @@
 """Loading a study folder or a tidy table as data that is safe to analyse."""
 
+import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -7,10 +8,10 @@ import pandas as pd
 from analysis.loading.dataset import Dataset, pool_datasets
 from analysis.loading.from_study import from_study
 from analysis.loading.from_table import from_table
-from analysis.loading.mapping import Mapping
-from conditions.errors import InputError, unknown
-from conditions.exclusions import read_exclusions
-from conditions.settings import read_settings
+from conditions.errors import InputError, InputWarning, unknown
+from conditions.study.exclusions import read_exclusions
+from conditions.study.folder import Study
+from conditions.study.ids import experiment_key
 
 PathLike = Path | str
 
@@ -26,7 +27,7 @@ def load_trials(
     """Return the trials that the analysis uses, one row each.
 
     Pilots, unfinished sessions, excluded people, filler blocks and broken blocks are left out;
-    `load_datasets` also says who and why.
+    `load_datasets` also says who and why. Whatever the report would warn of is an `InputWarning`.
 
     Parameters
     ----------
@@ -54,6 +55,8 @@ def load_trials(
     if not usable:
         reasons = "; ".join(f"{who}: {why}" for d in chosen for who, _, why in d.left_out[:5])
         raise InputError(f"{path} has no such trials to analyse. {reasons}")
+    for warning in usable[0].warnings:
+        warnings.warn(warning, InputWarning, stacklevel=2)
     return usable[0].trials
 
 
@@ -71,11 +74,10 @@ def load_datasets(
     The parameters are those of `load_trials`. ``pilots`` analyses pilots too, on their own.
     ``pool`` joins a paradigm's experiments and protocol versions, but never sources.
     """
-    path = Path(path).expanduser().absolute()
+    path = Study.at(path).root
     listed = read_exclusions(Path(exclusions) if exclusions else None)
     if not path.is_dir():
-        translation = read_settings(Path(mapping), Mapping) if mapping else Mapping()
-        datasets = list(from_table(path, translation, listed, pilots))
+        datasets = list(from_table(path, Path(mapping) if mapping else None, listed, pilots))
     elif mapping:
         raise InputError("A mapping is for another lab's table, not for a study folder.")
     else:
@@ -85,7 +87,8 @@ def load_datasets(
         datasets = [
             d
             for d in datasets
-            if experiment.lower() in (d.experiment, d.experiment.split(" protocol ")[0])
+            if experiment_key(experiment)
+            in map(experiment_key, (d.experiment, d.experiment.split(" protocol ")[0]))
         ]
         if not datasets:
             raise unknown("experiment", experiment, names)

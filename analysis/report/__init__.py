@@ -1,1 +1,1 @@
-"""The HTML report and other exports."""
+"""The HTML report, and the sections of it that serve every paradigm."""

@@ -4,8 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.inference.tests import ALPHA
 from analysis.report.document import Content, Paragraph, Table
+from analysis.stats.t_tests import ALPHA
+from conditions.tables.frames import named_rows
 
 
 def bounded(value: float, digits: int = 2) -> str:
@@ -53,7 +54,7 @@ def anova_contents(name: str, measure: str, tests: pd.DataFrame) -> list[Content
     if tests.empty:
         return [Paragraph(f"There is no factor with two levels, so no ANOVA on {measure}.")]
     sentences: list[Content] = []
-    for test in tests.itertuples():
+    for test in named_rows(tests):
         effect = test.effect.replace("_", " ").replace(" x ", " × ")
         subject = f"The {effect} interaction" if "×" in effect else f"The effect of {effect}"
         where = f" at set size {test.set_size}" if "set_size" in tests else ""

@@ -6,43 +6,27 @@ from collections.abc import Sequence
 import pandas as pd
 
 from analysis.loading.dataset import Dataset
-from analysis.loading.selection import EVERYTHING
 from analysis.report.document import Chapter, Content, Paragraph, Section, Table
-from analysis.rlwm.sections import rlwm_sections
-from analysis.summation.sections import summation_sections
-from conditions.methods import methods
-from conditions.sessions import Recording
+from conditions.rules import LeftOut
+from conditions.study.session import StoredSession
+
+NO_RULES = "No exclusion rule is declared for these data, so nobody is left out for their answers."
 
 
-def dataset_chapter(dataset: Dataset, models: Sequence[Section] = ()) -> Chapter:
-    """Analyse a data set's behaviour. Any ``models`` sections follow that."""
-    sections = [_sample(dataset)]
-    if len(dataset.trials) and dataset.paradigm == "summation":
-        sections += summation_sections(dataset)
-    elif len(dataset.trials):
-        pointer = Paragraph("To fit and compare the models, run cuelab fit on the same data.")
-        sections += [*rlwm_sections(dataset), *(models or [Section("Models", [pointer])])]
-    if dataset.recordings:
-        texts = dict.fromkeys(
-            methods(recording.plan.setup) for recording in dataset.recordings.values()
-        )
-        sections += [Section("Methods", [Paragraph(text) for text in texts]), *_timing(dataset)]
-    return Chapter(dataset.title, sections, dataset.experiment, dataset.source)
-
-
-def summary(dataset: Dataset) -> str:
-    kept = dataset.trials.participant.nunique() if len(dataset.trials) else 0
-    gone = sum(part == EVERYTHING for _, part, _ in dataset.left_out)
-    blocks = len(dataset.left_out) - gone
-    return f"Participants analysed: {kept} ({len(dataset.trials):,} trials). Left out: {gone}" + (
-        f", and {blocks} single block(s)." if blocks else "."
-    )
+def dataset_chapter(dataset: Dataset, results: Sequence[Section]) -> Chapter:
+    """Put a paradigm's sections between those that every data set has."""
+    sections = [_sample(dataset), *results]
+    if dataset.methods:
+        sections.append(Section("Methods", [Paragraph(text) for text in dataset.methods]))
+    return Chapter(dataset.title, sections + _timing(dataset), dataset.experiment, dataset.source)
 
 
 def _sample(dataset: Dataset) -> Section:
-    contents: list[Content] = [Paragraph(summary(dataset))]
+    contents: list[Content] = [Paragraph(dataset.summary)]
     contents += [Paragraph(warning, warning=True) for warning in dataset.warnings]
-    left_out = pd.DataFrame(dataset.left_out, columns=["participant", "part", "reason"])
+    contents += [Paragraph(note) for note in dataset.notes]
+    contents.append(Paragraph(" ".join(dataset.rules) or NO_RULES))
+    left_out = pd.DataFrame(dataset.left_out, columns=list(LeftOut._fields))
     contents.append(
         Table("left_out", "What was left out, and why", left_out, folded=len(left_out) > 15)
     )
@@ -51,27 +35,27 @@ def _sample(dataset: Dataset) -> Section:
 
 def _timing(dataset: Dataset) -> list[Section]:
     by_pc = defaultdict(list)
-    for recording in dataset.recordings.values():
-        starts = [event for event in recording.events if event["event"] == "start"]
-        pcs = " and ".join(dict.fromkeys(start["pc"] for start in starts))
-        by_pc[pcs or "an unknown PC"].append(recording)
-    return [_timing_page(pc, recordings) for pc, recordings in sorted(by_pc.items())]
+    for session in dataset.sessions.values():
+        starts = session.log.of_kind("start")
+        pcs = " and ".join(dict.fromkeys(start.pc for start in starts))
+        by_pc[pcs or "an unknown PC"].append(session)
+    return [_timing_page(pc, sessions) for pc, sessions in sorted(by_pc.items())]
 
 
-def _timing_page(pc: str, recordings: list[Recording]) -> Section:
+def _timing_page(pc: str, sessions: list[StoredSession]) -> Section:
     rows, warnings = [], dict[str, str]()
-    for recording in recordings:
-        start = recording.last("start")
-        checks, device = start.get("checks") or {}, start.get("device", {})
-        trials = pd.concat(recording.table(phase) for phase in recording.plan.n_trials)
-        warnings |= dict.fromkeys(checks.get("warnings", []), recording.participant)
+    for session in sessions:
+        start = session.log.last("start")
+        checks, device = start.checks or {}, start.device
+        trials = pd.concat(session.table(phase) for phase in session.readable_phases)
+        warnings |= dict.fromkeys(start.warnings, session.participant)
         rows.append(
             {
                 "pc": pc,
-                "participant": recording.participant,
+                "participant": session.participant,
                 "keyboard": device.get("keyboard"),
                 "screen": " × ".join(map(str, device.get("size_px", []))),
-                "refresh_hz": start.get("refresh_hz"),
+                "refresh_hz": start.refresh_hz,
                 "checked": bool(checks),
                 "jitter_ms": checks.get("jitter_ms"),
                 "trials": len(trials),
@@ -91,5 +75,7 @@ def _timing_page(pc: str, recordings: list[Recording]) -> Section:
     contents += [
         Paragraph(f"Check before {who}: {text}", warning=True) for text, who in warnings.items()
     ]
-    contents.append(Table("timing", "Timing of each session", table, len(table) > 10, ("pc",)))
+    contents.append(
+        Table("timing", "Timing of each session", table, folded=len(table) > 10, file_only=("pc",))
+    )
     return Section(f"Timing on {pc}", contents)

@@ -3,9 +3,10 @@
 import pandas as pd
 from matplotlib.figure import Figure as Plot
 
-from analysis.inference.tests import ALPHA
 from analysis.report.document import Chapter, Content, Figure, Paragraph, Section, Table
 from analysis.report.plots import panels, styled
+from analysis.stats.t_tests import ALPHA
+from conditions.tables.frames import grouped
 
 TARGET = 0.8
 
@@ -32,8 +33,8 @@ def power_chapter(experiment: str, table: pd.DataFrame, assumptions: str) -> Cha
 
 @styled
 def _curves(table: pd.DataFrame) -> Plot:
-    effects = table.groupby("effect", sort=False)
-    figure, axes = panels(effects.ngroups, 4 if effects.ngroups == 4 else 3, (2.7, 2.4))
+    effects = grouped(table, "effect", sort=False)
+    figure, axes = panels(len(effects), 4 if len(effects) == 4 else 3, (2.7, 2.4))
     for ax, (effect, own) in zip(axes, effects, strict=True):
         errors = [(own.power - own.low).clip(lower=0), (own.high - own.power).clip(lower=0)]
         ax.errorbar(own["size"], own.power, errors, marker="o", markersize=4, capsize=2)

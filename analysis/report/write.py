@@ -1,9 +1,10 @@
 """Writing a report: one self-contained page, tidy tables and figures."""
 
 import base64
+import io
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,11 @@ from analysis.report.apa import bounded
 from analysis.report.document import Chapter, Content, Figure, Table
 from analysis.report.plots import styled
 from conditions import VERSION
-from conditions.tables import write_table
+from conditions.output import publish
+from conditions.tables.writing import table_bytes
 
 MAX_PAGE_ROWS = 400
-WRITTEN = ".written"
-"""Lists a report's files, so that the next one in that folder leaves none of them behind."""
+PAGE = "report.html"
 
 _HEADINGS = {
     "rt": "RT (s)",
@@ -48,32 +49,30 @@ _HEADINGS = {
 }
 
 
-def write_report(title: str, chapters: Sequence[Chapter], out: Path) -> Path:
-    """Write ``report.html``, ``tables/`` and ``figures/``, and return the page's path."""
-    for folder in ("tables", "figures"):
-        (out / folder).mkdir(parents=True, exist_ok=True)
-    if (out / WRITTEN).is_file():
-        earlier = (out / WRITTEN).read_text(encoding="utf-8").splitlines()
-        for path in [*out.glob("tables/*"), *out.glob("figures/*")]:
-            if path.name in earlier:
-                path.unlink()
+def write_report(
+    title: str, chapters: Sequence[Chapter], out: Path, beside: Mapping[str, pd.DataFrame]
+) -> list[str]:
+    """Write the page, ``tables/``, ``figures/`` and the tables ``beside`` the page, all or none.
 
-    tables, images, written = defaultdict(list), {}, []
+    They replace the folder's last report. Returns the names of its files that are now gone.
+    """
+    files = {name: table_bytes(table) for name, table in beside.items()}
+    tables, images = defaultdict(list), {}
     for number, chapter in enumerate(chapters, 1):
-        labels = {k: v for k in ("experiment", "source") if (v := getattr(chapter, k))}
-        prefix = f"{number}_{re.sub(r'[^a-z0-9]+', '-', chapter.title.lower())[:50].strip('-')}_"
+        labels = {"experiment": chapter.experiment, "source": chapter.source}
+        labels = {name: label for name, label in labels.items() if label}
+        slug = re.sub(r"[^a-z0-9]+", "-", chapter.title.lower())[:50].strip("-")
+        prefix = f"{number}_{slug}_" if len(chapters) > 1 else ""
         for content in _contents(chapter):
             if isinstance(content, Table):
                 frame = content.frame.assign(**labels)
-                tables[content.name].append(frame[list(dict.fromkeys([*labels, *frame]))])
+                tables[content.name].append(frame[list(dict.fromkeys([*labels, *frame.columns]))])
             elif isinstance(content, Figure):
-                path = out / "figures" / (prefix * (len(chapters) > 1) + content.name)
-                images[id(content)] = _save(content, path, chapter.source)
-                written += [f"{path.name}.png", f"{path.name}.pdf"]
+                drawn = _drawn(content, chapter.source)
+                files |= {f"figures/{prefix}{content.name}.{kind}": drawn[kind] for kind in drawn}
+                images[id(content)] = base64.b64encode(drawn["png"]).decode()
     for name, frames in tables.items():
-        write_table(out / "tables" / f"{name}.csv", pd.concat(frames, ignore_index=True))
-        written.append(f"{name}.csv")
-    (out / WRITTEN).write_text("\n".join(written), encoding="utf-8")
+        files[f"tables/{name}.csv"] = table_bytes(pd.concat(frames, ignore_index=True))
 
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("analysis.report", "."), autoescape=True
@@ -86,8 +85,7 @@ def write_report(title: str, chapters: Sequence[Chapter], out: Path) -> Path:
         rounded=_rounded,
         max_rows=MAX_PAGE_ROWS,
     )
-    (out / "report.html").write_text(page, encoding="utf-8")
-    return out / "report.html"
+    return publish({**files, PAGE: page.encode()}, out)
 
 
 def _contents(chapter: Chapter) -> Iterator[Content]:
@@ -96,23 +94,25 @@ def _contents(chapter: Chapter) -> Iterator[Content]:
 
 
 @styled
-def _save(content: Figure, path: Path, source: str) -> str:
-    """Save a figure for the screen and for print, and return it as text for the page."""
+def _drawn(content: Figure, source: str) -> dict[str, bytes]:
+    """Draw a figure for print and for the screen."""
     if source in ("simulated", "pilot"):
         # The mark is part of the picture, so it goes wherever the picture is pasted.
         content.figure.suptitle(
             f"{source.upper()} DATA", x=0.01, ha="left", color="#b3261e", size=8
         )
-    content.figure.savefig(f"{path}.pdf", metadata={"CreationDate": None})
-    content.figure.savefig(f"{path}.png", dpi=160)
-    return base64.b64encode(Path(f"{path}.png").read_bytes()).decode()
+    pdf, png = io.BytesIO(), io.BytesIO()
+    content.figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    content.figure.savefig(png, format="png", dpi=160)
+    return {"pdf": pdf.getvalue(), "png": png.getvalue()}
 
 
 def _rounded(table: Table) -> dict[str, tuple[bool, list[str]]]:
     """Return, for each column on the page, whether it is numeric and its cells as text."""
     frame = table.frame.drop(columns=list(table.file_only), errors="ignore").head(MAX_PAGE_ROWS)
     columns = {}
-    for name, values in frame.items():
+    for name in frame.columns:
+        values = frame[name]
         numbers = pd.to_numeric(values, errors="coerce") if values.dtype != "str" else values
         numeric = pd.api.types.is_numeric_dtype(numbers) and numbers.count() == values.count()
         digits = _digits(numbers) if numeric else 0

@@ -4,9 +4,10 @@ from itertools import combinations
 
 import pandas as pd
 
-from analysis.inference import anova as anovas
-from analysis.inference.tests import T_COLUMNS, t_test, with_bonferroni
-from analysis.loading.selection import in_order, phase_rows
+from analysis.loading.selection import phase_rows
+from analysis.stats import anova as anovas
+from analysis.stats.t_tests import T_COLUMNS, t_test, with_bonferroni
+from conditions.rlwm.rows import in_order
 
 CELL = ["condition", "set_size"]
 STIMULUS = ["participant", "block", "stimulus"]
@@ -68,9 +69,10 @@ def anova(trials: pd.DataFrame, measure: str = "accuracy") -> pd.DataFrame:
 
 
 def simple_effects(trials: pd.DataFrame, measure: str = "accuracy") -> pd.DataFrame:
-    """Test the effect of condition at each set size."""
-    cells = wide(cell_means(trials), measure)
-    tests = {size: anovas.anova(cells[size]) for size in cells.columns.unique("set_size")}
+    """Test the effect of condition at each set size, on the people who are in the ANOVA."""
+    cells = wide(cell_means(trials), measure).dropna()
+    sizes = cells.columns.unique("set_size")
+    tests = {size: anovas.anova(cells[[size]].droplevel("set_size", axis=1)) for size in sizes}
     return pd.concat(tests, names=["set_size", None]).reset_index(level=0).reset_index(drop=True)
 
 

@@ -1,29 +1,14 @@
-"""Comparing fitted models, and their parameters."""
+"""The shared comparison of models, with RLWM's reference model and conditions."""
 
-from itertools import combinations
-
-import numpy as np
 import pandas as pd
-from scipy import stats
 
-from analysis.inference.model_selection import median_interval, select_models, with_criteria
-from analysis.inference.tests import with_bonferroni
-from analysis.loading.selection import one_dataset
-from analysis.rlwm.fits import parameter_columns
+from analysis.modelling import comparison
+from analysis.modelling.comparison import compare_experiments, parameter_summary
 from analysis.rlwm.models import split_condition
-from conditions.errors import InputError
+
+__all__ = ["compare_experiments", "compare_models", "parameter_summary", "parameter_tests"]
 
 REFERENCE = "rl_learning_rate"
-
-
-def by_person(fits: pd.DataFrame, measure: str) -> pd.DataFrame:
-    """Tabulate a measure with a column per model, for the people who have a fit of each."""
-    fits = with_criteria(_labelled(one_dataset(fits)))
-    if (fits.groupby("participant").n_trials.nunique() > 1).any():
-        raise InputError("These fits scored different trials, so their likelihoods do not compare.")
-    return fits.pivot(index="participant", columns="model", values=measure)[
-        fits.model.unique()
-    ].dropna()
 
 
 def compare_models(fits: pd.DataFrame) -> pd.DataFrame:
@@ -33,42 +18,7 @@ def compare_models(fits: pd.DataFrame) -> pd.DataFrame:
     and a positive one favours that ``reference``. Medians have a 95% bootstrap interval.
     ``exp_r``, ``xp``, ``pxp`` and ``bor`` come from random-effects selection on -AICc/2.
     """
-    scores = {measure: by_person(fits, measure) for measure in ("loglik", "aic", "aicc", "bic")}
-    aicc = scores["aicc"]
-    if aicc.shape[1] < 2 or aicc.empty:
-        raise InputError("A comparison needs at least two models fitted to the same people.")
-    reference = REFERENCE if REFERENCE in aicc else aicc.sum().idxmin()
-    table = pd.DataFrame(
-        {"n": len(aicc), "n_params": by_person(fits, "n_params").max().astype(int)}
-    )
-    table = table.assign(
-        **{measure: score.sum() for measure, score in scores.items()}, reference=reference
-    )
-    for measure, sign in (("loglik", -1), ("aicc", 1)):
-        worse = sign * scores[measure].sub(scores[measure][reference], axis=0) + 0.0
-        low, high = np.array([median_interval(worse[model].to_numpy()) for model in worse]).T
-        parts = {
-            "sum": worse.sum(),
-            "mean": worse.mean(),
-            "median": worse.median(),
-            "low": low,
-            "high": high,
-        }
-        table = table.assign(**{f"d_{measure}_{name}": part for name, part in parts.items()})
-    selection = select_models(-aicc.to_numpy() / 2)
-    return table.assign(
-        best_for=aicc.idxmin(axis=1).value_counts().reindex(table.index, fill_value=0),
-        exp_r=selection.exp_r,
-        xp=selection.xp,
-        pxp=selection.pxp,
-        bor=selection.bor,
-    ).reset_index()
-
-
-def parameter_summary(fits: pd.DataFrame) -> pd.DataFrame:
-    """Summarise each model's parameters over people."""
-    values = _long(one_dataset(fits)).groupby(["model", "parameter"], sort=False).value
-    return values.agg(n="size", mean="mean", sem="sem", median="median").reset_index()
+    return comparison.compare_models(fits, REFERENCE)
 
 
 def parameter_tests(fits: pd.DataFrame) -> pd.DataFrame:
@@ -76,66 +26,4 @@ def parameter_tests(fits: pd.DataFrame) -> pd.DataFrame:
 
     Bonferroni's correction is over the pairs of conditions of one parameter in one model.
     """
-    rows = []
-    for model, own in _labelled(one_dataset(fits)).groupby("model", sort=False):
-        for first, second in combinations(sorted(parameter_columns(own)), 2):
-            (stem, condition), (other, other_condition) = (
-                split_condition(first),
-                split_condition(second),
-            )
-            if stem != other or not (condition and other_condition):
-                continue
-            differences = (own[first] - own[second]).dropna()
-            row = {"model": model, "contrast": f"{first} - {second}", "family": f"{model} {stem}"}
-            row |= {"n": len(differences), "median": differences.median(), "note": ""}
-            if differences.any():
-                # SciPy's z is signed for a one-sided test, and its p is exact in small samples.
-                z = stats.wilcoxon(
-                    differences, alternative="greater", method="asymptotic"
-                ).zstatistic
-                rows.append(row | {"z": z, "p": stats.wilcoxon(differences).pvalue})
-            else:
-                rows.append(row | {"note": "the values are equal for everyone"})
-    columns = ["model", "contrast", "family", "n", "median", "z", "p", "note"]
-    return with_bonferroni(pd.DataFrame(rows, columns=columns), "family").drop(columns="family")
-
-
-def compare_experiments(fits: pd.DataFrame) -> pd.DataFrame:
-    """Compare parameters between experiments by Welch's test, Bonferroni-corrected per model."""
-    one_dataset(fits.drop(columns="experiment"))
-    rows = []
-    for (model, parameter), own in _long(fits).groupby(["model", "parameter"], sort=False):
-        for (first, a), (second, b) in combinations(own.groupby("experiment").value, 2):
-            row = {"model": model, "parameter": parameter, "contrast": f"{first} - {second}"}
-            row |= {"mean": a.mean() - b.mean(), "note": "too few people, or no variance"}
-            if min(len(a), len(b)) > 1 and a.std() + b.std() > 1e-9:
-                test = stats.ttest_ind_from_stats(
-                    a.mean(), a.std(), len(a), b.mean(), b.std(), len(b), equal_var=False
-                )
-                df = (a.sem() ** 2 + b.sem() ** 2) ** 2 / sum(
-                    x.sem() ** 4 / (len(x) - 1) for x in (a, b)
-                )
-                row |= {"t": test.statistic, "df": df, "p": test.pvalue, "note": ""}
-            rows.append(row)
-    columns = ["model", "parameter", "contrast", "mean", "t", "df", "p", "note"]
-    return with_bonferroni(pd.DataFrame(rows, columns=columns), "model")
-
-
-def _labelled(fits: pd.DataFrame) -> pd.DataFrame:
-    """Tell apart a model fitted both with and without a switch, as in two joined tables."""
-    for switch in ("interaction", "test_phase"):
-        if switch in fits:
-            both = fits.groupby("model")[switch].transform("nunique") > 1
-            fits = fits.assign(
-                model=fits.model.mask(both & fits[switch], fits.model + "+" + switch)
-            )
-    if fits.duplicated([c for c in ("experiment", "participant", "model") if c in fits]).any():
-        raise InputError("A participant has two fits of one model.")
-    return fits
-
-
-def _long(fits: pd.DataFrame) -> pd.DataFrame:
-    labels = [name for name in ("experiment", "model") if name in fits]
-    fits = _labelled(fits)
-    values = fits.melt(labels, parameter_columns(fits), "parameter").dropna(subset="value")
-    return pd.concat([values[values.model == model] for model in fits.model.unique()])
+    return comparison.parameter_tests(fits, split_condition)

@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from analysis.report.plots import bar_with_dots, panels, shared_legend, styled
 from analysis.rlwm.behaviour import CELL, PLOTTED_ITERATIONS
 from analysis.rlwm.regression import PREDICTORS
-from conditions.columns import N_ACTIONS
+from conditions.rlwm.columns import N_ACTIONS
+from conditions.tables.frames import grouped
 
 CONDITION_COLOURS = {"standard": "#e69f00", "text": "#009e73", "variants": "#0072b2"}
 
@@ -33,7 +34,7 @@ def accuracy_axes(ax: Axes, xlabel: str) -> None:
 def learning_curves(curves: pd.DataFrame) -> Figure:
     figure, (ax,) = panels(1, size=(6.4, 3.6))
     shown = curves[curves.iteration <= PLOTTED_ITERATIONS]
-    for (condition, set_size), own in shown.groupby(CELL):
+    for (condition, set_size), own in grouped(shown, CELL):
         ax.errorbar(
             own.iteration,
             own.accuracy_mean,
@@ -72,7 +73,7 @@ def regression(weights: pd.DataFrame) -> Figure:
 @styled
 def retention(accuracy: pd.DataFrame, drops: pd.DataFrame) -> Figure:
     figure, (scatter, bars) = panels(2, size=(4.2, 3.4), sharey=False)
-    for condition, own in accuracy.groupby("condition"):
+    for condition, own in grouped(accuracy, "condition"):
         colour = CONDITION_COLOURS[condition]
         scatter.plot(
             own.learning, own.test, "o", color=colour, markersize=3, alpha=0.4, markeredgewidth=0
@@ -100,7 +101,7 @@ def _grouped_bars(ax: Axes, values: pd.DataFrame, by: str, measure: str, sort: b
     places = sorted(set(values[by])) if sort else list(values[by].unique())
     conditions = sorted(set(values.condition))
     width = 0.8 / len(conditions)
-    for (place, condition), own in values.groupby([by, "condition"]):
+    for (place, condition), own in grouped(values, [by, "condition"]):
         x = places.index(place) + (conditions.index(condition) - (len(conditions) - 1) / 2) * width
         bar_with_dots(ax, x, own[measure], CONDITION_COLOURS[condition], 0.9 * width, condition)
     ax.axhline(0, color="black", linewidth=0.6)

@@ -6,23 +6,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.inference.fitting import informed_starts, maximise
-from analysis.inference.model_selection import with_criteria
-from analysis.inference.parallel import Workers, run_tasks
-from analysis.loading.selection import in_order, one_dataset
+from analysis.loading.selection import one_dataset
+from analysis.modelling.fits import SUMMARY, parameter_columns
+from analysis.modelling.fitting import informed_starts, maximise
+from analysis.modelling.model_selection import with_criteria
+from analysis.modelling.parallel import Workers, run_tasks
 from analysis.rlwm import kernel
 from analysis.rlwm.behaviour import CELL, cell_means, learning_curves
-from analysis.rlwm.likelihood import Cell, Choices, Problem
+from analysis.rlwm.likelihood import Choices, Problem
 from analysis.rlwm.models import MODELS, Model, get_model
-from conditions.columns import CONDITIONS
 from conditions.errors import InputError
+from conditions.rlwm.columns import CONDITIONS
+from conditions.rlwm.protocol import Cell
+from conditions.rlwm.rows import in_order
+from conditions.tables.frames import grouped, records
 
 MAX_STARTS = 10_000
-SUMMARY = [
-    *("experiment", "source", "participant", "model", "test_phase", "interaction", "loglik"),
-    *("n_trials", "n_params", "aic", "aicc", "bic", "starts", "starts_agreeing", "on_bound"),
-]
-"""The columns of a table of fits that are not parameters."""
 
 Models = Sequence[str | Model] | str | Model
 
@@ -122,11 +121,11 @@ def predictive_check(
     trials = in_order(trials)
     declared = {model.name: model for model in resolve(models)}
     people, rng, tables = choices_by_person(trials), np.random.default_rng(seed), []
-    for (name, test_phase, interaction), own in fits.groupby(
-        ["model", "test_phase", "interaction"], sort=False
+    for (name, test_phase, interaction), own in grouped(
+        fits, ["model", "test_phase", "interaction"], sort=False
     ):
         model = get_model(declared.get(name, name), test_phase=test_phase, interaction=interaction)
-        fitted = {values["participant"]: values for values in own.to_dict("records")}
+        fitted = {values["participant"]: values for values in records(own)}
         chances = []
         for person in (person for person in people if person in fitted):
             problem = Problem.of(people[person], model)
@@ -165,19 +164,12 @@ def choices_by_person(trials: pd.DataFrame) -> dict[Any, Choices]:
     return {person: Choices.of(rows) for person, rows in people}
 
 
-def parameter_columns(fits: pd.DataFrame) -> list[str]:
-    return [name for name in fits if name not in SUMMARY and fits[name].notna().any()]
-
-
 def _accuracy(trials: pd.DataFrame, name: str) -> pd.DataFrame:
     curves = learning_curves(trials).assign(phase="learning")
     curves = curves.rename(columns={"accuracy_mean": name, "accuracy_sem": f"{name}_sem"})
     if (trials.phase == "test").any():
-        test = (
-            cell_means(trials, "test")
-            .groupby(CELL)
-            .accuracy.agg(**{name: "mean", f"{name}_sem": "sem"})
-        )
+        people = cell_means(trials, "test").groupby(CELL).accuracy
+        test = pd.DataFrame({name: people.mean(), f"{name}_sem": people.sem()})
         curves = pd.concat([curves, test.reset_index().assign(phase="test")])
     return curves.set_index(["phase", *CELL, "iteration"])[[name, f"{name}_sem"]]
 
@@ -193,10 +185,10 @@ def _fault(model: Model, problem: Problem) -> str | None:
         return "there are no test trials"
     if model.test_phase and model.fills["alpha"] == 0:
         return "it learns no values that last until the test"
-    every_cell = [(condition, size) for condition in CONDITIONS for size in (2, 6)]
-    for slot in kernel.SLOTS:
-        if _differs(model, slot, every_cell) and not _differs(model, slot, choices.cells):
-            return f"its {slot} differs between conditions, and the data have none to compare"
+    every_cell = [Cell(condition, size) for condition in CONDITIONS for size in (2, 6)]
+    for term in kernel.SLOTS:
+        if _differs(model, term, every_cell) and not _differs(model, term, choices.cells):
+            return f"its {term} differs between conditions, and the data have none to compare"
     objective = problem.objective()
     slopes = [objective(start)[1] for start in informed_starts(parameters.values(), 3, 0)]
     if inert := [
@@ -206,6 +198,6 @@ def _fault(model: Model, problem: Problem) -> str | None:
     return None
 
 
-def _differs(model: Model, slot: str, cells: Iterable[Cell]) -> bool:
+def _differs(model: Model, term: str, cells: Iterable[Cell]) -> bool:
     conditions, sizes = map(set, zip(*cells, strict=True))
-    return any(len({model.fill(slot, c, size) for c in conditions}) > 1 for size in sizes)
+    return any(len({model.fill(term, c, size) for c in conditions}) > 1 for size in sizes)

@@ -3,7 +3,7 @@
 Every compiled function is in this file, because numba's cache misses edits to any other.
 
 A block's ``memory`` holds Q and W for each stimulus and action, and beside them their derivatives
-with respect to the slots that shape them. Carrying those forward gives the exact gradient in the
+with respect to the terms that shape them. Carrying those forward gives the exact gradient in the
 same pass as the likelihood.
 """
 
@@ -15,7 +15,7 @@ import numba
 import numpy as np
 from platformdirs import user_cache_dir
 
-from conditions.columns import N_ACTIONS
+from conditions.rlwm.columns import N_ACTIONS
 
 # Left to itself, numba would write its cache beside the installed code.
 _config: Any = numba.config
@@ -36,6 +36,7 @@ SLOTS = (
     "beta_test",
     "wm_on_error",
 )
+"""The terms of the learning rule, which a model fills with parameters or constants."""
 (
     ALPHA,
     ALPHA_NEG,
@@ -146,7 +147,7 @@ def _dot(slopes: Row, leads: tuple[float, float]) -> float:
 def _probability(
     memory: Array,
     trace: Array,
-    slots: Array,
+    terms: Array,
     n: int,
     s: int,
     a: int,
@@ -155,12 +156,12 @@ def _probability(
     gradient: Array,
     differentiate: bool,
 ) -> float:
-    """Return the probability of an action, and add the gradient of its log for the free slots."""
-    omega, beta = (0.0, slots[BETA_TEST]) if at_test else (slots[OMEGA], BETA)
-    stickiness, epsilon = slots[PERSEVERATION], slots[EPSILON]
+    """Return the probability of an action, and add the gradient of its log for the free terms."""
+    omega, beta = (0.0, terms[BETA_TEST]) if at_test else (terms[OMEGA], BETA)
+    stickiness, epsilon = terms[PERSEVERATION], terms[EPSILON]
     c = _lead(trace[C], 0, a)
-    q = _recalled(memory[Q], n, s, a, slots[ZETA_RL])
-    w = _recalled(memory[W], n, s, a, slots[ZETA_WM])
+    q = _recalled(memory[Q], n, s, a, terms[ZETA_RL])
+    w = _recalled(memory[W], n, s, a, terms[ZETA_WM])
     rl_leads = (q[0] + stickiness * c[0], q[1] + stickiness * c[1])
     rl = _softmax(beta, rl_leads[0], rl_leads[1])
     wm = _softmax(beta, w[0] + stickiness * c[0], w[1] + stickiness * c[1])
@@ -174,8 +175,8 @@ def _probability(
     both = (0.0, via_rl * rl[1] + via_wm * wm[1], via_rl * rl[2] + via_wm * wm[2])
     gradient[EPSILON] += (CHANCE - policy) / p
     gradient[PERSEVERATION] += _dot(both, c)
-    gradient[DECAY] += via_wm * _dot(wm, _recalled(memory[W_DECAY], n, s, a, slots[ZETA_WM]))
-    zeta = slots[ZETA_RL]
+    gradient[DECAY] += via_wm * _dot(wm, _recalled(memory[W_DECAY], n, s, a, terms[ZETA_WM]))
+    zeta = terms[ZETA_RL]
     gradient[ALPHA] += via_rl * _dot(rl, _recalled(memory[Q_ALPHA], n, s, a, zeta))
     if at_test:
         gradient[BETA_TEST] += scale * _dot(rl, rl_leads) / beta
@@ -191,12 +192,12 @@ def _probability(
         gradient[ZETA_RL] += via_rl * _dot(rl, _confusion(memory[Q], n, s, a))
     if free[ZETA_WM]:
         gradient[ZETA_WM] += via_wm * _dot(wm, _confusion(memory[W], n, s, a))
-    if free[INTERACTION] or slots[INTERACTION]:
+    if free[INTERACTION] or terms[INTERACTION]:
         gradient[DECAY] += via_rl * _dot(rl, _recalled(memory[Q_DECAY], n, s, a, zeta))
-        if slots[INTERACTION] * slots[OMEGA] <= 1:
+        if terms[INTERACTION] * terms[OMEGA] <= 1:
             slope = via_rl * _dot(rl, _recalled(memory[Q_SHARE], n, s, a, zeta))
-            gradient[INTERACTION] += slope * slots[OMEGA]
-            gradient[OMEGA] += slope * slots[INTERACTION]
+            gradient[INTERACTION] += slope * terms[OMEGA]
+            gradient[OMEGA] += slope * terms[INTERACTION]
     return p
 
 
@@ -219,11 +220,11 @@ def _credit(values: Array, n: int, s: int, a: int, step: float, spill: float) ->
 
 @_inlined
 def _reinforce(
-    memory: Array, slots: Array, free: Array, n: int, s: int, a: int, reward: bool
+    memory: Array, terms: Array, free: Array, n: int, s: int, a: int, reward: bool
 ) -> None:
-    cell, eta = _at(s * N_ACTIONS + a), slots[ETA]
-    share = min(slots[INTERACTION] * slots[OMEGA], 1.0)
-    rate = slots[ALPHA] if reward else slots[ALPHA_NEG]
+    cell, eta = _at(s * N_ACTIONS + a), terms[ETA]
+    share = min(terms[INTERACTION] * terms[OMEGA], 1.0)
+    rate = terms[ALPHA] if reward else terms[ALPHA_NEG]
     gap = memory[W, cell] - memory[Q, cell]
     delta = reward - memory[Q, cell] - share * gap
     _credit(memory[Q], n, s, a, rate * delta, eta * rate * delta)
@@ -239,7 +240,7 @@ def _reinforce(
     if free[ETA]:
         step = through_q * memory[Q_ETA, cell]
         _credit(memory[Q_ETA], n, s, a, step, eta * step + rate * delta)
-    if free[INTERACTION] or slots[INTERACTION]:
+    if free[INTERACTION] or terms[INTERACTION]:
         step = through_q * memory[Q_SHARE, cell] - rate * gap
         _credit(memory[Q_SHARE], n, s, a, step, eta * step)
         step = through_q * memory[Q_DECAY, cell] - rate * share * memory[W_DECAY, cell]
@@ -248,31 +249,31 @@ def _reinforce(
 
 @_inlined
 def _learn(
-    memory: Array, trace: Array, slots: Array, free: Array, n: int, s: int, a: int, reward: bool
+    memory: Array, trace: Array, terms: Array, free: Array, n: int, s: int, a: int, reward: bool
 ) -> None:
     if a != MISS:
-        _reinforce(memory, slots, free, n, s, a, reward)
-        _follow_choice(trace, slots[TAU], a)
-    decay, w, w_decay = slots[DECAY], memory[W], memory[W_DECAY]
+        _reinforce(memory, terms, free, n, s, a, reward)
+        _follow_choice(trace, terms[TAU], a)
+    decay, w, w_decay = terms[DECAY], memory[W], memory[W_DECAY]
     for cell in range(n * N_ACTIONS):
         before = w[cell]
         w_decay[cell] += CHANCE - before - decay * w_decay[cell]
         w[cell] = before + decay * (CHANCE - before)
-    if a != MISS and (slots[WM_ON_ERROR] or reward):
+    if a != MISS and (terms[WM_ON_ERROR] or reward):
         w[s * N_ACTIONS + a], w_decay[s * N_ACTIONS + a] = reward, 0.0
 
 
 @_compiled
 def log_likelihood(
-    trials: Array, set_sizes: Array, slots: Array, free: Array, gradient: Array
+    trials: Array, set_sizes: Array, terms: Array, free: Array, gradient: Array
 ) -> float:
     """Score one person's trials, learning blocks in order and then any test.
 
-    ``slots``, ``free`` and ``gradient`` have a row per block and a column per slot. The gradient
-    of each free slot is added to ``gradient``; with no slot free, none is computed.
+    ``terms``, ``free`` and ``gradient`` have a row per block and a column per term. The gradient
+    of each free term is added to ``gradient``; with no term free, none is computed.
     """
     memories, trace = new_memory(len(set_sizes), set_sizes.max()), new_trace()
-    return _score(memories, trace, trials, set_sizes, slots, free, gradient, free.any())
+    return _score(memories, trace, trials, set_sizes, terms, free, gradient, free.any())
 
 
 @_inlined
@@ -281,7 +282,7 @@ def _score(
     trace: Array,
     trials: Array,
     set_sizes: Array,
-    slots: Array,
+    terms: Array,
     free: Array,
     gradient: Array,
     differentiate: bool,
@@ -290,7 +291,7 @@ def _score(
     start = 0
     while start < len(trials):
         block, at_test = trials[start, BLOCK], trials[start, IS_TEST] == 1
-        memory, own, n = memories[block], slots[block], set_sizes[block]
+        memory, own, n = memories[block], terms[block], set_sizes[block]
         own_free, own_gradient = free[block], gradient[block]
         if not at_test:
             _clear(trace)
@@ -319,8 +320,8 @@ def objective(
 ) -> tuple[float, Array]:
     """Return minus the log likelihood, and its gradient, at a point of the search space.
 
-    ``index`` says which parameter fills each slot, or is -1 where ``fixed`` does. A row of
-    ``search`` gives a parameter's offset, factor and bounds, as `analysis.inference.fitting` does.
+    ``index`` says which parameter fills each term, or is -1 where ``fixed`` does. A row of
+    ``search`` gives a parameter's offset, factor and bounds, as `analysis.modelling.fitting` does.
     """
     values, slopes = point / search[:, 1], 1 / search[:, 1]
     for k in range(len(point)):
@@ -328,47 +329,47 @@ def objective(
             slopes[k] *= math.exp(values[k])
             values[k] = math.exp(values[k]) - search[k, 0]
         values[k] = min(max(values[k], search[k, 2]), search[k, 3])
-    slots, by_slot, gradient = fixed.copy(), np.zeros_like(fixed), np.zeros(len(point))
-    for (block, slot), k in np.ndenumerate(index):
+    terms, by_term, gradient = fixed.copy(), np.zeros_like(fixed), np.zeros(len(point))
+    for (block, term), k in np.ndenumerate(index):
         if k >= 0:
-            slots[block, slot] = values[k]
-    total = log_likelihood(trials, set_sizes, slots, index >= 0, by_slot)
-    for (block, slot), k in np.ndenumerate(index):
+            terms[block, term] = values[k]
+    total = log_likelihood(trials, set_sizes, terms, index >= 0, by_term)
+    for (block, term), k in np.ndenumerate(index):
         if k >= 0:
-            gradient[k] -= by_slot[block, slot] * slopes[k]
+            gradient[k] -= by_term[block, term] * slopes[k]
     return -total, gradient
 
 
 @_compiled
 def choose(
-    memory: Array, trace: Array, slots: Array, n: int, s: int, at_test: bool, draw: float
+    memory: Array, trace: Array, terms: Array, n: int, s: int, at_test: bool, draw: float
 ) -> int:
     """Pick an action with a uniform random number. At test, that also moves the choice trace."""
     a = 0
     while a < N_ACTIONS - 1:
-        draw -= _probability(memory, trace, slots, n, s, a, at_test, _NOTHING_FREE, slots, False)
+        draw -= _probability(memory, trace, terms, n, s, a, at_test, _NOTHING_FREE, terms, False)
         if draw < 0:
             break
         a += 1
     if at_test:
-        _follow_choice(trace, slots[TAU], a)
+        _follow_choice(trace, terms[TAU], a)
     return a
 
 
 @_compiled
-def learn(memory: Array, trace: Array, slots: Array, n: int, s: int, a: int, reward: bool) -> None:
-    _learn(memory, trace, slots, _NOTHING_FREE, n, s, a, reward)
+def learn(memory: Array, trace: Array, terms: Array, n: int, s: int, a: int, reward: bool) -> None:
+    _learn(memory, trace, terms, _NOTHING_FREE, n, s, a, reward)
 
 
 @_compiled
-def simulate(trials: Array, set_sizes: Array, slots: Array, draws: Array) -> Array:
+def simulate(trials: Array, set_sizes: Array, terms: Array, draws: Array) -> Array:
     """Play the trials once per row of uniform ``draws``, and return the actions. Misses stay."""
     actions = np.full(draws.shape, MISS)
     for run in range(len(draws)):
         memories, trace = new_memory(len(set_sizes), set_sizes.max()), new_trace()
         for t in range(len(trials)):
             block, s, at_test = trials[t, BLOCK], trials[t, STIMULUS], trials[t, IS_TEST] == 1
-            memory, own, n = memories[block], slots[block], set_sizes[block]
+            memory, own, n = memories[block], terms[block], set_sizes[block]
             if not at_test and t and block != trials[t - 1, BLOCK]:
                 _clear(trace)
             if trials[t, ACTION] != MISS:

@@ -9,15 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.inference.fitting import Objective, Parameter, search_space
-from analysis.loading.selection import in_order
+from analysis.modelling.fitting import Objective, Parameter, search_space
 from analysis.rlwm import kernel
 from analysis.rlwm.models import OPTIONS, RANGES, Model, get_model
-from conditions.columns import CONDITIONS
 from conditions.errors import InputError, unknown
-
-Cell = tuple[str, int]
-"""A block's condition and set size."""
+from conditions.rlwm.columns import CONDITIONS
+from conditions.rlwm.protocol import Cell
+from conditions.rlwm.rows import in_order
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class Choices:
             raise InputError("Stimuli must run from 1 to the set size, and actions from 1 to 3.")
         if strange := set(blocks.condition) - set(CONDITIONS):
             raise unknown("condition", str(strange.pop()), CONDITIONS)
-        return cls(array, tuple(zip(blocks.condition, set_sizes.tolist(), strict=True)))
+        return cls(array, tuple(map(Cell, blocks.condition, set_sizes.tolist())))
 
     @property
     def n_scored(self) -> int:
@@ -62,7 +60,7 @@ class Choices:
 
 @dataclass(frozen=True)
 class Layout:
-    """What fills each block's slots: parameter number ``index``, or where that is -1, ``fixed``."""
+    """What fills each block's terms: parameter number ``index``, or where that is -1, ``fixed``."""
 
     parameters: dict[str, Parameter]
     fixed: np.ndarray
@@ -74,21 +72,21 @@ class Layout:
         parameters: dict[str, Parameter] = {}
         fixed = np.zeros((len(cells), len(kernel.SLOTS)))
         index = np.full(fixed.shape, -1, np.int64)
-        order = sorted(enumerate(cells), key=lambda block: block[1][::-1])
-        for column, slot in enumerate(kernel.SLOTS):
+        order = sorted(enumerate(cells), key=lambda block: (block[1].set_size, block[1].condition))
+        for column, term in enumerate(kernel.SLOTS):
             for row, cell in order:
-                fill = model.fill(slot, *cell)
+                fill = model.fill(term, *cell)
                 if isinstance(fill, str):
-                    parameters.setdefault(fill, RANGES[slot])
+                    parameters.setdefault(fill, RANGES[term])
                     index[row, column] = list(parameters).index(fill)
-                elif slot == "beta_test" and not fill:
+                elif term == "beta_test" and not fill:
                     continue
                 else:
-                    fixed[row, column] = RANGES[slot].checked(f"{model.name}'s {slot}", fill)
+                    fixed[row, column] = RANGES[term].checked(f"{model.name}'s {term}", fill)
         return cls(parameters, fixed, index)
 
-    def slots(self, values: Mapping[str, Any]) -> np.ndarray:
-        """Put named values into the slots, after checking that each is there and in bounds."""
+    def terms(self, values: Mapping[str, Any]) -> np.ndarray:
+        """Put named values into the terms, after checking that each is there and in bounds."""
         if missing := [name for name in self.parameters if pd.isna(values.get(name))]:
             raise InputError(f"No value was given for {', '.join(missing)}.")
         vector = [bounds.checked(name, values[name]) for name, bounds in self.parameters.items()]
@@ -109,9 +107,9 @@ class Problem:
         return cls(choices, Layout.of(model, choices.cells))
 
     def log_likelihood(self, values: Mapping[str, Any]) -> float:
-        slots, choices = self.layout.slots(values), self.choices
-        free = np.zeros(slots.shape, bool)
-        return kernel.log_likelihood(choices.trials, choices.set_sizes, slots, free, slots)
+        terms, choices = self.layout.terms(values), self.choices
+        free = np.zeros(terms.shape, bool)
+        return kernel.log_likelihood(choices.trials, choices.set_sizes, terms, free, terms)
 
     def objective(self) -> Objective:
         layout, choices = self.layout, self.choices
@@ -125,7 +123,7 @@ class Problem:
         """Return the actions of whole new runs on the same trials, from 0, a row per run."""
         trials = self.choices.trials
         draws = rng.random((runs, len(trials)))
-        return kernel.simulate(trials, self.choices.set_sizes, self.layout.slots(values), draws)
+        return kernel.simulate(trials, self.choices.set_sizes, self.layout.terms(values), draws)
 
     def independent_parts(self) -> list["Problem"]:
         """Split by condition where no parameter is shared, as in ``superfree``."""
@@ -184,7 +182,7 @@ def log_likelihood(
     if model.test_phase and not (trials.phase == "test").any():
         raise InputError("test_phase needs test trials, and this participant has none.")
     sizes = {*range(2, 7), *choices.set_sizes.tolist()}
-    known = Layout.of(model, [(c, n) for c in CONDITIONS for n in sizes]).parameters
+    known = Layout.of(model, [Cell(c, n) for c in CONDITIONS for n in sizes]).parameters
     for name in params:
         if name not in known:
             raise unknown(

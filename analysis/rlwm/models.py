@@ -1,13 +1,13 @@
-"""The model table. A model says what fills each of the kernel's slots in each kind of block."""
+"""The model table. A model says what fills each of the kernel's terms in each kind of block."""
 
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from analysis.inference.fitting import Parameter
+from analysis.modelling.fitting import Parameter
 from analysis.rlwm.kernel import SLOTS
-from conditions.columns import CONDITIONS
 from conditions.errors import InputError, unknown
+from conditions.rlwm.columns import CONDITIONS
 
 Fill = float | str | Callable[[str, int], float | str]
 """A constant; a parameter name, in which ``{condition}`` and ``{set_size}`` are filled in; or a
@@ -18,8 +18,8 @@ _SHARE = Parameter(0, 1, starts=((0, 1),))
 
 RANGES: dict[str, Parameter] = {
     **dict.fromkeys(SLOTS, _SHARE),
-    **dict.fromkeys(("zeta_rl", "zeta_wm"), replace(_SHARE, rugged=True)),
-    "decay": Parameter(0, 1, starts=((0, 1), (0, 0.3)), rugged=True),
+    **dict.fromkeys(("zeta_rl", "zeta_wm"), replace(_SHARE, many_peaks=True)),
+    "decay": Parameter(0, 1, starts=((0, 1), (0, 0.3)), many_peaks=True),
     "alpha": _RATE,
     "alpha_neg": _RATE,
     "perseveration": Parameter(-1, 1, starts=((-0.01, 0.01),), factor=30),
@@ -27,7 +27,7 @@ RANGES: dict[str, Parameter] = {
     "interaction": Parameter(0, 10, starts=((0, 1.5),)),
     "beta_test": Parameter(0.001, 150, starts=((5, 100),), log_starts=True, offset=1),
 }
-"""The bounds, starting ranges and search scale of whatever parameter fills a slot."""
+"""The bounds, starting ranges and search scale of whatever parameter fills a term."""
 
 
 @dataclass(frozen=True)
@@ -36,19 +36,19 @@ class Model:
     fills: Mapping[str, Fill]
 
     def vary(self, name: str, **fills: Fill) -> "Model":
-        """Return a new model with some slots filled differently.
+        """Return a new model with some terms filled differently.
 
         Examples
         --------
         >>> lapse = MODELS["rlwm"].vary("lapse_by_condition", epsilon="epsilon_{condition}")
         """
-        for slot in fills:
-            if slot not in SLOTS:
-                raise unknown("slot", slot, SLOTS)
+        for term in fills:
+            if term not in SLOTS:
+                raise unknown("term", term, SLOTS)
         return Model(name, {**self.fills, **fills})
 
-    def fill(self, slot: str, condition: str, set_size: int) -> float | str:
-        fill = self.fills[slot]
+    def fill(self, term: str, condition: str, set_size: int) -> float | str:
+        fill = self.fills[term]
         value = fill(condition, set_size) if callable(fill) else fill
         return (
             value.format(condition=condition, set_size=set_size)
@@ -73,9 +73,9 @@ def _weight(_: str, set_size: int) -> str:
     return "omega_{set_size}" if set_size <= 3 else "omega_{set_size}_{condition}"
 
 
-def _by_condition(*slots: str) -> dict[str, Fill]:
+def _by_condition(*terms: str) -> dict[str, Fill]:
     names = {"omega": "omega_{set_size}", "zeta_rl": "zeta"}
-    return {slot: names.get(slot, slot) + "_{condition}" for slot in slots}
+    return {term: names.get(term, term) + "_{condition}" for term in terms}
 
 
 RLWM = Model("rlwm", dict.fromkeys(SLOTS, 0)).vary(
@@ -121,8 +121,8 @@ OPTIONS: dict[str, Mapping[str, Fill]] = {
     "no_perseveration": {"perseveration": 0},
     "wm_reward_only": {"wm_on_error": 0},
     **{
-        f"{slot}_by_condition": _by_condition(slot)
-        for slot in (
+        f"{term}_by_condition": _by_condition(term)
+        for term in (
             "interaction",
             "alpha",
             "alpha_neg",

@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from analysis.rlwm.likelihood import Cell, Layout
+from analysis.rlwm.likelihood import Layout
 from analysis.rlwm.models import Model, split_condition
-from conditions.columns import Column
+from conditions.columns import SOURCE, Column
 from conditions.errors import InputError
-from conditions.tables import read_table, row_error
+from conditions.rlwm.protocol import Cell
+from conditions.tables.faults import row_error
+from conditions.tables.frames import records
+from conditions.tables.reading import read_table
 
 DEFAULT_MODEL = "rl_learning_rate"
 UNFITTED_BETA_TEST = 30
@@ -62,10 +65,11 @@ def read_fits(path: Path | str | None, model: Model, cells: Sequence[Cell]) -> p
     path, layout = Path(path), Layout.of(model, cells)
     columns = [
         Column("model", "text", "", required=True),
+        SOURCE,
         *(Column(name, "flag", "") for name in ("test_phase", "interaction")),
         *(Column(name, "number", "") for name in layout.parameters),
     ]
-    table = read_table(path, columns).reindex(columns=[column.name for column in columns])
+    table = read_table(path, columns)
     named = table.model.str.lower().isin([model.name, model.name.removesuffix("+interaction")])
     rows = table[named & ((table.interaction == 1) == model.interaction)]
     if rows.empty:
@@ -75,12 +79,16 @@ def read_fits(path: Path | str | None, model: Model, cells: Sequence[Cell]) -> p
         raise InputError(
             f"{path} has no fits of {model.name}. Choose a model from: {', '.join(held.unique())}."
         )
+    if len(sources := sorted(set(rows.source.dropna()))) > 1:
+        raise InputError(
+            f"{path} mixes the fits of {' and '.join(sources)} people. Keep the rows of one source."
+        )
     # People may have been fitted both with and without the test phase. Take the larger set.
     rows = max((part for _, part in rows.groupby(rows.test_phase == 1)), key=len)
     rows = rows.fillna({"beta_test": UNFITTED_BETA_TEST})
-    for row, values in rows.to_dict("index").items():
+    for row, values in zip(rows.index, records(rows), strict=True):
         try:
-            layout.slots(values)
+            layout.terms(values)
         except InputError as error:
             raise row_error(path, row, str(error).rstrip(".")) from error
     return rows[list(layout.parameters)]

@@ -1,20 +1,18 @@
-"""Whether fitting finds the parameters and the model that made the data."""
+"""Recovery of the RLWM models on a study's own plans."""
 
-import zlib
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from analysis.inference.parallel import Workers
-from analysis.rlwm.fits import Models, fit, identifiable, parameter_columns, resolve
+from analysis.modelling import recovery
+from analysis.modelling.parallel import Workers
+from analysis.modelling.recovery import model_recovery, parameter_recovery
+from analysis.rlwm.fits import Models, fit, identifiable, resolve
 from analysis.rlwm.models import MAIN, RLWM
-from analysis.rlwm.simulation import Population, first_plans, simulate_on
-from conditions.materials import load_materials
-from conditions.study import Study
+from analysis.rlwm.simulation import Population, first_plans, rlwm_materials, simulate_on
 
-POOR = 0.7
-"""A parameter whose rank correlation with the truth is lower is said to recover poorly."""
+__all__ = ["model_recovery", "parameter_recovery", "recover"]
 
 
 def recover(
@@ -37,95 +35,14 @@ def recover(
     Returns the fits, with the ``generating`` model and, where that is the fitted one, each
     parameter's ``true_`` value.
     """
-    materials = load_materials(Study.or_shipped(study), experiment)
+    materials = rlwm_materials(study, experiment)
     planned = first_plans(materials, participants)
     chosen = resolve(models) if models else identifiable(planned, MAIN) or [RLWM]
-    populations = {model.name: Population.of(materials, model, fits) for model in chosen}
-    simulated, truths = [], []
-    for name, population in populations.items():
-        trials, truth = simulate_on(planned, population, (seed, zlib.crc32(name.encode())))
-        simulated.append(trials.assign(participant=f"{name}/" + trials.participant))
-        truth = truth.set_index(f"{name}/" + truth.pop("participant")).add_prefix("true_")
-        truths.append(truth.reset_index().assign(model=name))
-    found = fit(
-        pd.concat(simulated),
-        chosen,
-        starts=starts,
-        test_phase=test_phase,
-        seed=seed,
-        workers=workers,
+    generators = {
+        model.name: partial(simulate_on, planned, Population.of(materials, model, fits))
+        for model in chosen
+    }
+    fit_all = partial(
+        fit, models=chosen, starts=starts, test_phase=test_phase, seed=seed, workers=workers
     )
-    found.insert(2, "generating", found.participant.str.rpartition("/")[0])
-    return found.merge(pd.concat(truths), how="left", on=["participant", "model"])
-
-
-def true_and_fitted(recovered: pd.DataFrame) -> pd.DataFrame:
-    """Return a row per person and parameter of the model that generated them."""
-    parts = []
-    for model, own in recovered[recovered.model == recovered.generating].groupby(
-        "model", sort=False
-    ):
-        for name in (name for name in parameter_columns(own) if f"true_{name}" in own):
-            pairs = {
-                "participant": own.participant,
-                "true": own[f"true_{name}"],
-                "fitted": own[name],
-            }
-            parts.append(pd.DataFrame({"model": model, "parameter": name, **pairs}))
-    return pd.concat(parts, ignore_index=True)
-
-
-def parameter_recovery(recovered: pd.DataFrame) -> pd.DataFrame:
-    """Return each parameter's Pearson ``r`` and Spearman ``rho`` with the truth, and its bias."""
-    rows = []
-    for (model, parameter), own in true_and_fitted(recovered).groupby(
-        ["model", "parameter"], sort=False
-    ):
-        error, pair = own.fitted - own.true, own[["true", "fitted"]]
-        r, rho = (pair.corr(method).iloc[0, 1] for method in ("pearson", "spearman"))
-        rows.append(
-            (
-                model,
-                parameter,
-                len(own),
-                r,
-                rho,
-                error.mean(),
-                error.median(),
-                np.sqrt((error**2).mean()),
-            )
-        )
-    table = pd.DataFrame(
-        rows, columns=["model", "parameter", "n", "r", "rho", "bias", "median_bias", "rmse"]
-    )
-    return table.assign(poor=~(table.rho >= POOR))
-
-
-def trade_offs(recovered: pd.DataFrame) -> pd.DataFrame:
-    """Return the rank correlation between the errors of each pair of parameters."""
-    values, parts = true_and_fitted(recovered), []
-    for model, own in values.assign(error=values.fitted - values.true).groupby("model", sort=False):
-        errors = own.pivot(index="participant", columns="parameter", values="error")
-        pairs = errors.corr("spearman").rename_axis(columns="other").stack().rename("rho")
-        parts.append(pairs.reset_index().assign(model=model))
-    return pd.concat(parts, ignore_index=True)[["model", "parameter", "other", "rho"]]
-
-
-def model_recovery(recovered: pd.DataFrame) -> pd.DataFrame:
-    """Count how often each model has the lowest AICc for each generating model.
-
-    ``confusion`` is P(best | generating), and ``inversion`` is P(generating | best). Models that
-    tie for a person, as nested ones do, share that person equally.
-    """
-    lowest = recovered.aicc <= recovered.groupby("participant").aicc.transform("min") + 1e-3
-    wins = recovered.assign(people=lowest / lowest.groupby(recovered.participant).transform("sum"))
-    models = recovered.model.unique()
-    pairs = pd.MultiIndex.from_product([models, models], names=["generating", "best"])
-    people = wins.groupby(["generating", "model"]).people.sum().reindex(pairs, fill_value=0)
-    return pd.DataFrame(
-        {
-            "people": people,
-            "confusion": people / people.groupby("generating").transform("sum"),
-            "inversion": people / people.groupby("best").transform("sum"),
-        }
-    ).reset_index()
+    return recovery.recover(generators, fit_all, seed)

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from analysis.inference.logistic import firth_regression
-from analysis.inference.tests import T_COLUMNS, t_test
 from analysis.rlwm.behaviour import STIMULUS, learning_trials
+from analysis.stats.logistic import firth_regression
+from analysis.stats.t_tests import T_COLUMNS, t_test
+from conditions.tables.frames import grouped
 
 PREDICTORS = ["set_size", "delay", "earlier_correct"]
 
@@ -34,8 +35,8 @@ def regression_weights(trials: pd.DataFrame) -> pd.DataFrame:
     no weight, and someone who made no error, or only errors, has none at all.
     """
     rows = []
-    for (participant, condition), own in regression_trials(trials).groupby(
-        ["participant", "condition"]
+    for (participant, condition), own in grouped(
+        regression_trials(trials), ["participant", "condition"]
     ):
         values, outcome = own[PREDICTORS].to_numpy(float), own.correct.to_numpy(float)
         varying = np.ptp(values, axis=0) > 0

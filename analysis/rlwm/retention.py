@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from analysis.inference.anova import anova
-from analysis.inference.tests import t_test
 from analysis.loading.selection import one_dataset, phase_rows
 from analysis.rlwm.behaviour import CELL, STIMULUS, cell_means, learning_trials
-from conditions.columns import N_ACTIONS
+from analysis.stats.anova import anova
+from analysis.stats.t_tests import t_test
+from conditions.rlwm.columns import N_ACTIONS
 
 LAST_PRESENTATIONS = 3
 

@@ -6,23 +6,23 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.inference.anova import anova
-from analysis.inference.model_selection import select_models, with_criteria
-from analysis.inference.parallel import Workers
-from analysis.inference.power import Finding, checked_sizes, estimate_power
-from analysis.inference.tests import ALPHA
-from analysis.loading.selection import select_rlwm
+from analysis.modelling.model_selection import select_models, with_criteria
+from analysis.modelling.parallel import Workers
+from analysis.modelling.power import Finding, checked_sizes, estimate_power
 from analysis.rlwm.behaviour import cell_means, wide
 from analysis.rlwm.fits import choices_by_person, fit_problem, identifiable
 from analysis.rlwm.likelihood import Problem
 from analysis.rlwm.models import MAIN, get_model
 from analysis.rlwm.population import DEFAULT_MODEL
-from analysis.rlwm.simulation import Population, first_plans, play, rlwm_protocol
+from analysis.rlwm.simulation import Population, first_plans, play, rlwm_materials
+from analysis.stats.anova import anova
+from analysis.stats.t_tests import ALPHA
 from conditions.errors import InputError
-from conditions.exclusions import accuracy_fault
-from conditions.materials import Materials, load_materials
-from conditions.protocol import RlwmExp1
-from conditions.study import Study
+from conditions.paradigm import Materials
+from conditions.rlwm.paradigm import RLWM
+from conditions.rlwm.plan import RlwmSetup
+from conditions.rlwm.protocol import RlwmProtocol
+from conditions.tables.frames import named_rows
 
 MODEL_WINS = "generating model has the highest pxp"
 
@@ -56,10 +56,7 @@ def power(
     fit_models
         Also fit it and the paper's six to everyone, which takes nearly all of the time.
     """
-    materials, sizes = (
-        load_materials(Study.or_shipped(study), experiment),
-        checked_sizes(sizes, effect),
-    )
+    materials, sizes = rlwm_materials(study, experiment), checked_sizes(sizes, effect)
     population = Population.of(materials, model, fits)
     planned = first_plans(materials, sizes[-1])
     planned = planned[planned.phase == "learning"]
@@ -68,14 +65,14 @@ def power(
     names = [rival.name for rival in identifiable(planned, rivals)] if fit_models else []
     if names[:1] != [generating.name] or len(names) < 2:
         names = []
-    if len(rlwm_protocol(materials).learning.cells) < 2:
+    if len(materials.setup.protocol.learning.cells) < 2:
         raise InputError("This protocol has one set size and one condition, so no effect to find.")
     design = (materials, planned, generating.name, population.fits, effect, names, starts)
     return estimate_power(_rlwm_study, design, sizes, studies, seed, workers)
 
 
 def _rlwm_study(
-    materials: Materials,
+    materials: Materials[RlwmSetup],
     planned: pd.DataFrame,
     generating: str,
     fits: pd.DataFrame | None,
@@ -89,24 +86,17 @@ def _rlwm_study(
     population = Population.of(materials, generating, None)
     people = Population(population.model, population.cells, fits).draw(len(ids), rng)
     trials = play(planned, population.model, people, rng, effect)
-    protocol = rlwm_protocol(materials)
-    if isinstance(protocol, RlwmExp1) and (stop := protocol.early_stop):
-        for block in (block for block in stop.after_blocks if block < protocol.learning.n_blocks):
-            so_far = (
-                trials[trials.block <= block].groupby("participant").correct.agg(["sum", "count"])
-            )
-            stopped = [
-                who for who, right, n in so_far.itertuples() if accuracy_fault(right, n, stop.below)
-            ]
-            trials = trials[~trials.participant.isin(stopped)]
-    trials, _ = select_rlwm(trials, protocol.exclude_below)
+    setup = materials.setup
+    trials = _without_early_stops(trials, setup.protocol)
+    trials = RLWM.rules(setup, setup.protocol, unchanged=True).apply(trials).trials
 
     # Laid out from the plan, so that the effects are known even if everyone was excluded.
     cells = wide(cell_means(planned[planned.analysed].assign(correct=np.nan)), "accuracy")
     evidence = pd.DataFrame(np.nan, ids, models)
     if len(trials):
         cells.update(wide(cell_means(trials), "accuracy"))
-        for person, choices in choices_by_person(trials).items() if models else ():
+    if len(trials) and models:
+        for person, choices in choices_by_person(trials).items():
             results = [
                 fit_problem(Problem.of(choices, get_model(name)), starts, 0) for name in models
             ]
@@ -117,10 +107,24 @@ def _rlwm_study(
         kept = cells.loc[ids[:size]].dropna()
         tests = anova(kept, intervals=False)
         findings += [
-            (size, len(kept), test.effect, bool(test.p < ALPHA)) for test in tests.itertuples()
+            Finding(size, len(kept), test.effect, bool(test.p < ALPHA))
+            for test in named_rows(tests)
         ]
         if models:
             own = evidence.loc[kept.index].to_numpy()
             wins = len(own) > 0 and select_models(own).pxp.argmax() == 0
-            findings.append((size, len(kept), MODEL_WINS, bool(wins)))
+            findings.append(Finding(size, len(kept), MODEL_WINS, bool(wins)))
     return findings
+
+
+def _without_early_stops(trials: pd.DataFrame, protocol: RlwmProtocol) -> pd.DataFrame:
+    if protocol.early_stop is None:
+        return trials
+    for block in protocol.early_stop.after_blocks:
+        so_far = trials[trials.block <= block].groupby("participant").correct
+        counts = named_rows(so_far.agg(n_correct="sum", n_answered="count").reset_index())
+        stopped = [
+            c.participant for c in counts if protocol.stops_after(block, c.n_correct, c.n_answered)
+        ]
+        trials = trials[~trials.participant.isin(stopped)]
+    return trials

@@ -7,7 +7,7 @@ from analysis.report import apa
 from analysis.report.document import Content, Figure, Paragraph, Section, Table
 from analysis.rlwm import behaviour, figures, regression, retention
 from analysis.rlwm.nback import nback_scores
-from conditions.exclusions import LOW_ACCURACY
+from conditions.tables.frames import named_rows
 
 _SPREAD = "Bars are means ± SEM, and dots are participants."
 
@@ -18,11 +18,11 @@ def rlwm_sections(dataset: Dataset) -> list[Section]:
     sections = [_learning(trials, cells), _reaction_times(trials, cells), _regression(trials)]
     kept = set(trials.participant)
     nback = [
-        recording.table("nback").assign(participant=participant, experiment=dataset.experiment)
-        for participant, recording in dataset.recordings.items()
-        if participant in kept and recording.plan.nback
+        session.table("nback").assign(participant=participant, experiment=dataset.experiment)
+        for participant, session in dataset.sessions.items()
+        if participant in kept and "nback" in session.readable_phases
     ]
-    if nback:
+    if any(map(len, nback)):
         sections.append(_nback(pd.concat(nback, ignore_index=True)))
     if trials.correct[trials.phase == "test"].notna().any():
         sections.append(_test(trials))
@@ -41,14 +41,12 @@ def _learning(trials: pd.DataFrame, cells: pd.DataFrame) -> Section:
             f"{cells.misses.sum() / cells.n_trials.sum():.1%} of learning trials were missed."
         ),
     ]
-    overall = trials[trials.phase == "learning"].groupby("participant").correct.mean()
-    if low := list(overall.index[overall < LOW_ACCURACY]):
-        flagged = f"Flagged but kept, with accuracy under {LOW_ACCURACY:.0%}: {', '.join(low)}."
-        contents.append(Paragraph(flagged, warning=True))
-    if lacking := list(
-        (table := behaviour.wide(cells, "accuracy")).index[table.isna().any(axis=1)]
-    ):
-        text = f"Not in the ANOVAs or post-hoc tests, for lack of a cell: {', '.join(lacking)}."
+    table = behaviour.wide(cells, "accuracy")
+    if lacking := list(table.index[table.isna().any(axis=1)]):
+        text = (
+            "Not in the ANOVAs, simple effects or post-hoc tests, for lack of a cell: "
+            f"{', '.join(lacking)}."
+        )
         contents.append(Paragraph(text, warning=True))
     contents += [
         Table("means", "Accuracy and RT in learning, over participants", behaviour.describe(cells)),
@@ -71,13 +69,12 @@ def _tests(trials: pd.DataFrame, cells: pd.DataFrame, measure: str, label: str) 
     contents = apa.anova_contents(f"anova_{measure}", label, behaviour.anova(trials, measure))
     if cells.condition.nunique() > 1 and cells.set_size.nunique() > 1:
         simple = behaviour.simple_effects(trials, measure)
-        contents += (
-            apa.anova_contents(f"simple_effects_{measure}", label, simple) if len(simple) else []
-        )
+        if len(simple):
+            contents += apa.anova_contents(f"simple_effects_{measure}", label, simple)
     post_hoc = behaviour.post_hoc(trials, measure)
     contents += [
         Paragraph(apa.t_sentence(f"The difference in {label}, {test.contrast},", test))
-        for test in post_hoc[post_hoc.factor == "condition"].itertuples()
+        for test in named_rows(post_hoc[post_hoc.factor == "condition"])
     ]
     caption = f"Paired post-hoc tests on {label}, Bonferroni-corrected within each factor"
     return [*contents, Table(f"post_hoc_{measure}", caption, post_hoc, folded=True)]
@@ -133,7 +130,7 @@ def _test(trials: pd.DataFrame) -> Section:
         f"accuracy on each stimulus's last three presentations minus accuracy at test. {_SPREAD}"
     )
     correlation = retention.learning_test_correlation(trials)
-    r = next(correlation.itertuples())
+    r = named_rows(correlation)[0]
     result = (
         f"could not be tested: {r.note}"
         if r.note
@@ -151,7 +148,7 @@ def _test(trials: pd.DataFrame) -> Section:
     ]
     if trials.set_size[trials.phase == "test"].nunique() > 1:
         overall, by_condition = retention.tortoise_and_hare(trials)
-        test = next(overall.itertuples())
+        test = named_rows(overall)[0]
         sizes = test.contrast.replace("-", "minus that at")
         subject = f"The tortoise and hare effect (the drop at set size {sizes})"
         contents += [

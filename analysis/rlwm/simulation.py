@@ -8,16 +8,18 @@ import numpy as np
 import pandas as pd
 
 from analysis.rlwm import kernel
-from analysis.rlwm.likelihood import Cell, Choices, Layout
+from analysis.rlwm.likelihood import Choices, Layout
 from analysis.rlwm.models import Model, get_model
 from analysis.rlwm.population import DEFAULT_MODEL, draw_people, read_fits
-from conditions.counterbalancing import make_plan
 from conditions.errors import InputError
-from conditions.materials import Materials, load_materials
-from conditions.plan import Plan
-from conditions.protocol import RlwmExp2, RlwmProtocol
-from conditions.simulated import simulated_ids
-from conditions.study import Study
+from conditions.paradigm import Materials
+from conditions.rlwm.paradigm import RLWM
+from conditions.rlwm.plan import RlwmPlan, RlwmSetup
+from conditions.rlwm.protocol import Cell
+from conditions.study.folder import Study
+from conditions.study.ids import simulated_ids
+from conditions.study.materials import load_materials
+from conditions.tables.frames import records
 
 
 class Learner:
@@ -29,24 +31,24 @@ class Learner:
         self._trace = kernel.new_trace()
 
     def start_block(self, condition: str, set_size: int) -> None:
-        slots = Layout.of(self._model, [(condition, set_size)]).slots(self._values)[0]
-        self._blocks.append((kernel.new_memory(1, set_size)[0], slots, set_size))
+        terms = Layout.of(self._model, [Cell(condition, set_size)]).terms(self._values)[0]
+        self._blocks.append((kernel.new_memory(1, set_size)[0], terms, set_size))
         self._trace = kernel.new_trace()
 
     def choose(self, stimulus: int) -> int:
         return self._pick(-1, stimulus, at_test=False)
 
     def learn(self, stimulus: int, action: int | None, reward: bool) -> None:
-        memory, slots, n = self._blocks[-1]
+        memory, terms, n = self._blocks[-1]
         action = kernel.MISS if action is None else action
-        kernel.learn(memory, self._trace, slots, n, stimulus, action, reward)
+        kernel.learn(memory, self._trace, terms, n, stimulus, action, reward)
 
     def recall(self, block: int, stimulus: int) -> int:
         return self._pick(block, stimulus, at_test=True)
 
     def _pick(self, block: int, stimulus: int, at_test: bool) -> int:
-        memory, slots, n = self._blocks[block]
-        return kernel.choose(memory, self._trace, slots, n, stimulus, at_test, self._rng.random())
+        memory, terms, n = self._blocks[block]
+        return kernel.choose(memory, self._trace, terms, n, stimulus, at_test, self._rng.random())
 
 
 @dataclass(frozen=True)
@@ -59,64 +61,58 @@ class Population:
 
     @classmethod
     def of(
-        cls, materials: Materials, model: str | Model | None, fits: Path | str | None
+        cls, materials: Materials[RlwmSetup], model: str | Model | None, fits: Path | str | None
     ) -> "Population":
-        protocol = rlwm_protocol(materials)
-        learning = protocol.learning
-        cells: list[Cell] = [(condition, set_size) for set_size, condition in learning.cells]
-        if learning.practice_blocks or learning.closing_blocks:
-            cells.append((learning.filler_condition, learning.filler_set_size))
-        model = get_model(model or DEFAULT_MODEL, test_phase=isinstance(protocol, RlwmExp2))
+        protocol = materials.setup.protocol
+        model = get_model(model or DEFAULT_MODEL, test_phase=protocol.test is not None)
+        cells = protocol.learning.cells_shown
         return cls(model, cells, read_fits(fits, model, cells))
 
     def draw(self, n: int, rng: np.random.Generator) -> pd.DataFrame:
         return draw_people(self.model, self.cells, n, rng, self.fits)
 
 
-def rlwm_protocol(materials: Materials) -> RlwmProtocol:
-    if not isinstance(protocol := materials.setup.protocol, RlwmProtocol):
+def rlwm_materials(study: Path | str | None, experiment: str) -> Materials[RlwmSetup]:
+    materials = load_materials(Study.or_shipped(study), experiment)
+    if not isinstance(materials.setup, RlwmSetup):
         raise InputError(f"{materials.setup.experiment} is not an RLWM experiment.")
-    return protocol
+    return materials
 
 
 def make_learners(
-    materials: Materials, n: int, seed: int, model: str | None, fits: Path | str | None
+    materials: Materials[RlwmSetup], n: int, seed: int, model: str | None, fits: Path | str | None
 ) -> tuple[list[Learner], pd.DataFrame]:
-    """Return ``n`` learners to seat at sessions, and their true parameters."""
+    """Return ``n`` learners to take part in sessions, and their true parameters."""
     population, rng = Population.of(materials, model, fits), np.random.default_rng(seed)
     truth = population.draw(n, rng)
-    people = zip(truth.to_dict("records"), rng.spawn(n), strict=True)
+    people = zip(records(truth), rng.spawn(n), strict=True)
     learners = [Learner(population.model, values, own) for values, own in people]
     truth.insert(0, "model", population.model.name)
     truth.insert(1, "interaction", population.model.interaction)
     return learners, truth
 
 
-def planned_trials(plans: Sequence[Plan]) -> pd.DataFrame:
+def planned_trials(plans: Sequence[RlwmPlan]) -> pd.DataFrame:
     """Return the learning and test trials of plans, in order, with every answer correct."""
     rows = []
     for plan in plans:
-        shown = [
-            ("learning", b.number, t, s) for b in plan.blocks for t, s in enumerate(b.order, 1)
-        ]
-        shown += [("test", b, t, s) for t, (b, s) in enumerate(plan.retention, 1)]
-        for phase, number, trial, stimulus in shown:
-            block = plan.blocks[number - 1]
-            answer = block.stimuli[stimulus - 1].correct_action
-            where = (plan.participant, phase, number, trial, block.condition, block.set_size)
-            rows.append((*where, stimulus, answer, block.analysed))
-    columns = "participant phase block trial condition set_size stimulus correct_action analysed"
-    trials = pd.DataFrame(rows, columns=columns.split())
+        planned = RLWM.planned_rows(plan)
+        for phase in ("learning", "test"):
+            for row in planned[phase]:
+                analysed = plan.blocks[row["block"] - 1].analysed
+                rows.append(
+                    {"participant": plan.participant, "phase": phase, **row, "analysed": analysed}
+                )
+    trials = pd.DataFrame(rows)
     labels = {"experiment": plans[0].setup.experiment, "source": "simulated"}
     return trials.assign(action=trials.correct_action, rt=np.nan, **labels)
 
 
-def first_plans(materials: Materials, n: int) -> pd.DataFrame:
+def first_plans(materials: Materials[RlwmSetup], n: int) -> pd.DataFrame:
     """Return the `planned_trials` of a study's first ``n`` slots."""
-    rlwm_protocol(materials)
     ids = enumerate(simulated_ids(n), 1)
     return planned_trials(
-        [make_plan(materials, who, slot, source="simulated") for slot, who in ids]
+        [RLWM.make_plan(materials, who, slot, source="simulated") for slot, who in ids]
     )
 
 
@@ -133,15 +129,17 @@ def play(
     """
     actions, baseline = [], planned.condition.min()
     for (_, rows), values in zip(
-        planned.groupby("participant", sort=False), people.to_dict("records"), strict=True
+        planned.groupby("participant", sort=False), records(people), strict=True
     ):
         choices = Choices.of(rows)
-        slots = Layout.of(model, choices.cells).slots(values)
+        terms = Layout.of(model, choices.cells).terms(values)
         if effect != 1:
-            alike = Layout.of(model, [(baseline, size) for _, size in choices.cells]).slots(values)
-            slots = alike + effect * (slots - alike)
+            alike = Layout.of(
+                model, [Cell(baseline, cell.set_size) for cell in choices.cells]
+            ).terms(values)
+            terms = alike + effect * (terms - alike)
         draws = rng.random((1, len(rows)))
-        actions.append(kernel.simulate(choices.trials, choices.set_sizes, slots, draws)[0] + 1)
+        actions.append(kernel.simulate(choices.trials, choices.set_sizes, terms, draws)[0] + 1)
     action = pd.Series(np.concatenate(actions), planned.index, float).where(planned.action.notna())
     correct = (action == planned.correct_action).astype(float).where(action.notna())
     return planned.assign(action=action, correct=correct)
@@ -161,7 +159,7 @@ def simulate_trials(
     Returns their analysed trials, and their true parameters. ``fits`` is a ``fits.csv`` to take
     those from; ``study`` is a study folder whose protocol replaces the shipped one.
     """
-    materials = load_materials(Study.or_shipped(study), experiment)
+    materials = rlwm_materials(study, experiment)
     return simulate_on(
         first_plans(materials, participants), Population.of(materials, model, fits), seed
     )

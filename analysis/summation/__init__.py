@@ -1,4 +1,4 @@
-"""Behaviour and associative models of the summation task."""
+"""The statistics, claims and presets of Pérez et al. (2022)."""
 
 import lazy_loader
 

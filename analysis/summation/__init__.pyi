@@ -5,7 +5,7 @@ from .behaviour import friedman as friedman
 from .behaviour import mixtures as mixtures
 from .behaviour import paired_tests as paired_tests
 from .behaviour import person_means as person_means
-from .behaviour import training_curves as training_curves
-from .prediction import predict as predict
 from .presets import check_claims as check_claims
 from .sample_size import power as power
+from .shared import predict as predict
+from .shared import training_curves as training_curves

@@ -7,44 +7,49 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from analysis.inference import anova as anovas
-from analysis.inference.bimodality import dip_tests, gaussian_mixtures
-from analysis.inference.tests import ALPHA, T_COLUMNS, t_test, with_bonferroni
-from analysis.loading.selection import phase_rows
-from conditions.design_table import role
+from analysis.associative.behaviour import compound_means, scale_of
+from analysis.stats import anova as anovas
+from analysis.stats.bayes_factor import bf01
+from analysis.stats.bimodality import dip_tests, gaussian_mixtures
+from analysis.stats.t_tests import ALPHA, T_COLUMNS, t_test, with_bonferroni
+from conditions.associative.design import role
 from conditions.errors import InputError
+from conditions.tables.frames import grouped
 
 EVERYONE = "all groups"
-PRIOR_SCALE = 0.707
+MEAN_BESIDE_AB = "AB mean"
 
 
 def person_means(trials: pd.DataFrame) -> pd.DataFrame:
     """Return each person's mean test rating of each compound, indexed by participant and group.
 
-    ``AB`` is the mean of their means for the compounds that hold both A and B.
+    ``AB`` is the mean of their means for the compounds that hold both A and B. Where AB itself was
+    tested beside others, it keeps its name and that mean is ``AB mean``.
     """
-    test = phase_rows(trials, "test", "rating")
-    means = test.groupby(["participant", "group", "compound"]).rating.mean().unstack()
-    means = means[sorted(means, key=lambda name: (role(name) == "AB", len(name), name))]
-    return means.assign(AB=means[[name for name in means if role(name) == "AB"]].mean(axis=1))
+    means = compound_means(trials)
+    means = means[sorted(means.columns, key=lambda name: (role(name) == "AB", len(name), name))]
+    both = [name for name in means.columns if role(name) == "AB"]
+    means[MEAN_BESIDE_AB if "AB" in both and len(both) > 1 else "AB"] = means[both].mean(axis=1)
+    means.attrs["step"] = scale_of(trials.rating).step
+    return means
 
 
 def compared(means: pd.DataFrame) -> pd.DataFrame:
     """Reduce `person_means` to the three that the tests compare: A's compound, B's, and AB."""
+    both, columns = ab_ratings(means), {}
+    for cue in "AB":
+        names = [name for name in means.columns if role(name) == "summand" and cue in name]
+        columns["/".join(names) or cue] = means[names].mean(axis=1)
+    return pd.DataFrame(columns | {str(both.name): both}, dtype=float).rename_axis(
+        columns="compound"
+    )
+
+
+def ab_ratings(means: pd.DataFrame) -> pd.Series:
+    """Return the rating that stands for all compounds with both A and B."""
     if "AB" not in means:
         raise InputError("This takes each person's means. Pass the trials through person_means.")
-    columns = {}
-    for cue in "AB":
-        names = [name for name in means if role(name) == "summand" and cue in name]
-        columns["/".join(names) or cue] = means[names].mean(axis=1)
-    return pd.DataFrame(columns | {"AB": means.AB}, dtype=float).rename_axis(columns="compound")
-
-
-def describe(means: pd.DataFrame) -> pd.DataFrame:
-    """Summarise `person_means` by group and compound."""
-    ratings = means.stack().dropna().sort_index(level="group", sort_remaining=False, kind="stable")
-    summary = ratings.groupby(["group", "compound"], sort=False)
-    return summary.agg(n="size", mean="mean", sem="sem", median="median").reset_index()
+    return means[MEAN_BESIDE_AB if MEAN_BESIDE_AB in means else "AB"]
 
 
 def anova(means: pd.DataFrame, intervals: bool = True) -> pd.DataFrame:
@@ -55,18 +60,19 @@ def anova(means: pd.DataFrame, intervals: bool = True) -> pd.DataFrame:
 def paired_tests(means: pd.DataFrame, intervals: bool = True) -> pd.DataFrame:
     """Compare AB with each summand in each group: paired t, d_z, and the JZS Bayes factor BF01."""
     rows = []
-    for group, own in compared(means).groupby("group"):
-        for summand in own.columns[:2]:
-            test = t_test(own.AB - own[summand], intervals)
-            bf01 = _bf01(test["t"], test["n"]) if intervals and not test["note"] else math.nan
-            rows.append({"group": group, "contrast": f"AB - {summand}", **test, "bf01": bf01})
+    for group, own in grouped(compared(means), "group"):
+        *summands, both = own.columns
+        for summand in summands:
+            test = t_test(own[both] - own[summand], intervals)
+            factor = bf01(test["t"], test["n"]) if intervals and not test["note"] else math.nan
+            rows.append({"group": group, "contrast": f"{both} - {summand}", **test, "bf01": factor})
     return pd.DataFrame(rows, columns=["group", "contrast", *T_COLUMNS[:-1], "bf01", "note"])
 
 
 def friedman(means: pd.DataFrame) -> pd.DataFrame:
     """Run Friedman's test, corrected for ties, over the three compared ratings in each group."""
     rows = []
-    for group, own in compared(means).round(9).groupby("group"):
+    for group, own in grouped(compared(means).round(9), "group"):
         own = own.dropna()
         row = {"group": group, "n": len(own), "note": _why_unranked(own)}
         if not row["note"]:
@@ -79,10 +85,11 @@ def friedman(means: pd.DataFrame) -> pd.DataFrame:
 def dunn_tests(means: pd.DataFrame) -> pd.DataFrame:
     """Follow up Friedman's test with Dunn-Bonferroni comparisons of mean ranks, as SPSS does."""
     rows = []
-    for group, own in compared(means).round(9).groupby("group"):
+    for group, own in grouped(compared(means).round(9), "group"):
         own = own.dropna()
         ranks = own.rank(axis=1).mean()
-        for first, second in combinations(["AB", *own.columns[:2]], 2):
+        *summands, both = own.columns
+        for first, second in combinations([both, *summands], 2):
             row = {"group": group, "contrast": f"{first} - {second}", "n": len(own)}
             row["note"] = _why_unranked(own)
             if not row["note"]:
@@ -97,16 +104,19 @@ def dunn_tests(means: pd.DataFrame) -> pd.DataFrame:
     return with_bonferroni(pd.DataFrame(rows, columns=columns), "group")
 
 
-def bimodality(means: pd.DataFrame) -> pd.DataFrame:
+def bimodality(means: pd.DataFrame, step: float | None = None) -> pd.DataFrame:
     """Test the ratings of AB for more than one mode, over everyone and in each group.
 
     ``dip`` and ``p_hartigan`` are the paper's test, which ties mislead. The ``verdict`` rests on
-    ``p_rounded``, from `analysis.inference.bimodality.dip_tests`.
+    ``p_rounded``, from `analysis.stats.bimodality.dip_tests`. ``step`` is the rating scale's; by
+    default it is found from the ratings.
     """
-    ab = compared(means).AB
+    ab = ab_ratings(means)
+    step = step or means.attrs.get("step") or scale_of(ab).step
     samples = [(EVERYONE, ab), *ab.groupby("group")]
     rows = [
-        {"group": group, **dip_tests(ratings.dropna().to_numpy())} for group, ratings in samples
+        {"group": group, **dip_tests(ratings.dropna().to_numpy(), step)}
+        for group, ratings in samples
     ]
     table = pd.DataFrame(rows, columns=["group", "n", "dip", "p_hartigan", "p_rounded", "note"])
     verdict = np.where(
@@ -118,29 +128,10 @@ def bimodality(means: pd.DataFrame) -> pd.DataFrame:
 
 def mixtures(means: pd.DataFrame) -> pd.DataFrame:
     """Fit one to three equal-variance Gaussians to everyone's rating of AB."""
-    return gaussian_mixtures(compared(means).AB.dropna().to_numpy())
-
-
-def training_curves(trials: pd.DataFrame) -> pd.DataFrame:
-    """Return the mean rating at each presentation of each training compound, by group."""
-    training = phase_rows(trials, "training", "trial").sort_values("trial")
-    training = training.assign(
-        presentation=training.groupby(["participant", "compound"]).cumcount() + 1
-    )
-    ratings = training.groupby(["group", "compound", "presentation"]).rating
-    return ratings.agg(n="count", mean="mean", sem="sem").reset_index()
+    return gaussian_mixtures(ab_ratings(means).dropna().to_numpy())
 
 
 def _why_unranked(ratings: pd.DataFrame) -> str:
     if len(ratings) < 2:
         return "fewer than two people rated all three"
     return "everyone rated all three alike" if (ratings.nunique(axis=1) == 1).all() else ""
-
-
-def _bf01(t: float, n: int) -> float:
-    from pingouin import bayesfactor_ttest  # It takes seconds to import.
-
-    with np.errstate(all="ignore"):
-        bf10 = bayesfactor_ttest(t, n, paired=True, r=PRIOR_SCALE)
-    # An overwhelming effect overflows.
-    return 1 / bf10 if math.isfinite(bf10) else 0.0

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from analysis.summation.model_names import get_model, with_shades
-from analysis.summation.prediction import DEFAULT_MODELS, predict
+from analysis.associative.models.names import get_model, with_shades
+from analysis.associative.prediction import DEFAULT_MODELS, predict
+from analysis.associative.simulation import rating_materials
 from conditions.errors import unknown
-from conditions.materials import load_materials
-from conditions.protocol import SummationProtocol
-from conditions.study import Study
+from conditions.study.folder import Study
+from conditions.tables.frames import grouped
 
 READINGS = ("subsampling:eta=30", "subsampling:eta=1/30")
 """Equation 2 as printed, and with eta read as the temperature that the paper calls it."""
@@ -81,6 +81,8 @@ PRESETS = (*FIGURES, "figures", *EXPERIMENTS, "rem-sweep", "grouping")
 def panels_for(design: str, study: Study) -> list[Panel]:
     """Return a preset's panels, or one for a typed design. Experiments use the study's tables."""
     name = design.strip().lower()
+    if name in study.own_protocols:
+        return _groups(study, name, 1, [*DEFAULT_MODELS, "grouping"])
     if name not in PRESETS:
         if re.fullmatch(r"[a-z][a-z0-9_-]{3,}[a-z0-9]|fig.*", name):
             raise unknown("preset", design, PRESETS)
@@ -102,7 +104,7 @@ def check_claims(
     rows = []
     for claim in (claim for claim in CLAIMS if claim.figure in figures):
         table = pd.concat([panel.predict(runs, seed) for panel in FIGURES[claim.figure]])
-        for reading, own in table[table.stage == "test"].groupby("model", sort=False):
+        for reading, own in grouped(table[table.stage == "test"], "model", sort=False):
             responses = ", ".join(
                 f"{c} {mean:.3f}" for c, mean in zip(own.compound, own["mean"], strict=True)
             )
@@ -115,11 +117,10 @@ def check_claims(
 
 def _groups(study: Study, experiment: str, longer: int, models: Sequence[str]) -> list[Panel]:
     """Write each group's table in our notation, with training ``longer`` times as long."""
-    setup = load_materials(study, experiment).setup
-    assert isinstance(setup.protocol, SummationProtocol)
+    setup = rating_materials(study, experiment).setup
     panels = []
     for name, group in setup.protocol.groups.items():
-        rows = [row for row in setup.design if row.group == name]
+        rows = setup.rows(name)
         training = [
             f"{r.repeats * longer}{r.compound}({r.outcome})" for r in rows if r.phase == "training"
         ]

@@ -2,23 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
-from analysis.inference.parallel import Workers
-from analysis.inference.power import Finding, checked_sizes, estimate_power
-from analysis.inference.tests import ALPHA
-from analysis.loading.selection import select_summation
+from analysis.associative.simulation import full_shares, make_learners, rating_materials
+from analysis.modelling.parallel import Workers
+from analysis.modelling.power import Finding, checked_sizes, estimate_power
+from analysis.stats.t_tests import ALPHA
 from analysis.summation import behaviour
-from analysis.summation.simulation import full_shares, make_learners, summation_protocol
-from conditions.counterbalancing import make_plan
-from conditions.materials import load_materials
-from conditions.plan import Setup
-from conditions.simulated import simulated_ids
-from conditions.study import Study
+from conditions.associative.paradigm import ASSOCIATIVE
+from conditions.associative.plan import AssociativeSetup
+from conditions.study.folder import Study
+from conditions.study.ids import simulated_ids
+from conditions.tables.frames import named_rows
 
-Script = tuple[str, str, list[tuple[str, int | None]]]
-"""A participant, their group, and each trial's compound and outcome (None at test)."""
+
+class _Person(NamedTuple):
+    participant: str
+    group: str
+    trials: list[tuple[str, int | None]]
+    """Each trial's compound, and its outcome or, at test, None."""
 
 
 def power(
@@ -45,60 +49,65 @@ def power(
     effect
         Multiplies those shares. At 0 nobody shows summation.
     """
-    materials, sizes = (
-        load_materials(Study.or_shipped(study), experiment),
-        checked_sizes(sizes, effect),
-    )
+    materials = rating_materials(Study.or_shipped(study), experiment)
+    sizes = checked_sizes(sizes, effect)
     shares = {
         group: effect * share for group, share in full_shares(materials.setup, full_share).items()
     }
-    scripts = []
-    for slot, participant in enumerate(simulated_ids(sizes[-1]), 1):
-        plan = make_plan(materials, participant, slot)
-        trials = [(trial.compound, trial.outcome) for trial in plan.training + plan.ratings_test]
-        scripts.append((participant, plan.group, trials))
-    return estimate_power(
-        _summation_study, (materials.setup, scripts, shares), sizes, studies, seed, workers
-    )
+    ids = simulated_ids(sizes[-1])
+    plans = [ASSOCIATIVE.make_plan(materials, who, slot) for slot, who in enumerate(ids, 1)]
+    people = [
+        _Person(
+            plan.participant,
+            plan.group,
+            [(t.compound, t.outcome) for t in plan.training + plan.test],
+        )
+        for plan in plans
+    ]
+    design = (materials.setup, people, shares)
+    return estimate_power(_summation_study, design, sizes, studies, seed, workers)
 
 
 def _summation_study(
-    setup: Setup,
-    scripts: list[Script],
+    setup: AssociativeSetup,
+    people: list[_Person],
     shares: dict[str, float],
     sizes: list[int],
     seed: tuple[int, ...],
 ) -> list[Finding]:
-    learners, _ = make_learners(setup, len(scripts), seed, None, shares)
+    learners, _ = make_learners(setup, len(people), seed, None, shares)
     rows = []
-    for learner, (participant, group, trials) in zip(learners, scripts, strict=True):
-        for compound, outcome in trials:
+    for learner, person in zip(learners, people, strict=True):
+        for compound, outcome in person.trials:
             rating = learner.rate(compound)
             if outcome is None:
-                rows.append((participant, group, "test", compound, rating))
+                who = {"participant": person.participant, "group": person.group}
+                rows.append({**who, "phase": "test", "compound": compound, "rating": rating})
             else:
                 learner.learn(outcome)
-    ratings = pd.DataFrame(rows, columns=["participant", "group", "phase", "compound", "rating"])
-    groups = summation_protocol(setup).groups
-    passed = select_summation(ratings, groups)[0].participant
+    ratings, groups = pd.DataFrame(rows), setup.protocol.groups
+    rules = ASSOCIATIVE.rules(setup, setup.protocol, unchanged=True)
+    passed = rules.apply(ratings).trials.participant
     everyone = behaviour.person_means(ratings)
 
     findings = []
     for size in sizes:
         ids = everyone.index.get_level_values("participant")
-        means = everyone[ids.isin(passed) & ids.isin([script[0] for script in scripts[:size]])]
+        recruited = [person.participant for person in people[:size]]
+        means = everyone[ids.isin(passed) & ids.isin(recruited)]
         p: dict[str, float] = {}
         if len(means):
-            p |= behaviour.anova(means, intervals=False).set_index("effect").p.to_dict()
-            for test in behaviour.paired_tests(means, intervals=False).itertuples():
+            for test in named_rows(behaviour.anova(means, intervals=False)):
+                p[test.effect] = test.p
+            for test in named_rows(behaviour.paired_tests(means, intervals=False)):
                 p[f"{test.contrast} in {test.group}"] = test.p
-            for test in behaviour.friedman(means).itertuples():
+            for test in named_rows(behaviour.friedman(means)):
                 p[f"Friedman in {test.group}"] = test.p
         effects = ["group", "compound", "group x compound"] if len(groups) > 1 else ["compound"]
-        summands = behaviour.compared(everyone).columns[:2]
-        effects += [f"AB - {summand} in {group}" for group in groups for summand in summands]
+        *summands, both = behaviour.compared(everyone).columns
+        effects += [f"{both} - {summand} in {group}" for group in groups for summand in summands]
         effects += [f"Friedman in {group}" for group in groups]
         findings += [
-            (size, len(means), effect, bool(p.get(effect, 1) < ALPHA)) for effect in effects
+            Finding(size, len(means), effect, bool(p.get(effect, 1) < ALPHA)) for effect in effects
         ]
     return findings

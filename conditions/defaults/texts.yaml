@@ -2,7 +2,7 @@
 # A name in braces is filled in by cuelab. Long lines wrap; a line break is kept.
 
 font:                      # A .ttf or .otf file in the study folder; empty for DejaVu Sans.
-words: {}                  # Other words for the text condition and keys: {apple: Apfel, space: Leertaste}
+words: {}                  # Other words for keys, and for all nouns or none: {space: Leertaste, apple: Apfel, ...}
 
 proceed: "Press the space bar to go on."
 resumed: "Thank you for waiting. The task will go on from where it stopped."

@@ -1,1 +1,1 @@
-"""Running a study from day to day: setting up, launching, keeping track and gathering."""
+"""Running a study from day to day: setting up, launching, keeping track, gathering and mending."""

@@ -1,90 +1,121 @@
 """Bringing the sessions of several PCs into one study folder."""
 
+import shutil
 from collections.abc import Iterable
-from itertools import count
+from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
+from conditions.errors import InputError, explain
+from conditions.study.folder import Study
+from conditions.study.inventory import Entry, Inventory, Standing, studies_under, take_inventory
+from conditions.study.locks import study_lock
+from conditions.study.materials import declare_own_paradigms
+from conditions.study.scanning import STAGING
+from conditions.study.session import StoredSession
+from experiments.lab import carrying
+from experiments.lab.carrying import Notice
+from experiments.lab.copying import Outcome, Receiver
+from experiments.lab.mending import put_in_place
+from experiments.lab.withdrawing import erase_withdrawn
 
-from conditions.errors import InputError
-from conditions.sessions import (
-    EVENTS_FILE,
-    PLAN_FILE,
-    Recording,
-    conflicts,
-    find_recording,
-    recordings,
-)
-from conditions.study import Study
-from experiments.runtime.record import write_whole
+
+@dataclass(frozen=True)
+class Gathered:
+    outcomes: list[Outcome]
+    """What became of each session's folder."""
+    notices: list[Notice]
+
+    @property
+    def n_unsafe(self) -> int:
+        """How many things would be lost, or may be, if the sources were wiped."""
+        return sum(not each.is_safe for each in self.outcomes) + sum(
+            not each.is_safe for each in self.notices
+        )
 
 
-def gather(study: Study, sources: Iterable[Path]) -> pd.DataFrame:
-    """Copy every session under the source folders into the study, and say what became of each.
+@dataclass(frozen=True)
+class _Source:
+    inventory: Inventory
+    entries: list[Entry]
+    """Those that lie under the folder which was named."""
 
-    It is safe to repeat. A session that has grown since the last time gains its new rows. One
-    whose ID is taken by different data goes to ``conflicts``. No recorded row is overwritten.
+
+def gather(study: Study, paths: Iterable[Path]) -> Gathered:
+    """Copy every session under some folders into the study, and say what became of each.
+
+    It is safe to repeat or interrupt, changes nothing in the sources, and overwrites no recorded
+    row. Exclusions, mends and withdrawals come along.
     """
-    folders = []
-    for source in sources:
-        found = [path.parent for path in sorted(source.resolve().rglob(PLAN_FILE))]
-        if not found:
-            raise InputError(f"There are no sessions in {source}.")
-        own = [study.root.resolve() / part for part in ("data", "pilot", "conflicts")]
-        folders += [folder for folder in found if not any(map(folder.is_relative_to, own))]
-    results = []
-    for folder in folders:
+    paths = [Study.at(path).root for path in paths]
+    for path in paths:
+        if not path.is_dir():
+            raise InputError(f"There is no folder {path}.")
+    with study_lock(study):
+        shutil.rmtree(study.root / STAGING, ignore_errors=True)
+        declare_own_paradigms(study)
+        notices: list[Notice] = []
+        sources = [source for path in paths for source in _sources(study, path, notices)]
+        # Who withdrew is settled before anything is copied, so that their data never arrives.
+        notices += carrying.carry_mends(study, [source.inventory for source in sources])
+        for source in sources:
+            notices += carrying.carry_withdrawals(study, source.inventory)
+        notices += [Notice(f"Erased {where}: they withdrew.") for where in erase_withdrawn(study)]
+        for source in sources:
+            notices += carrying.carry_exclusions(study, source.inventory)
+        put_in_place(study)
+
+        receiver = Receiver(take_inventory(study), paths)
+        entries = [entry for source in sources for entry in source.entries]
+        # A session in use gets its place before any copy or rival of it does.
+        entries.sort(key=lambda entry: entry.standing is not Standing.USED)
+        outcomes = [receiver.receive(entry) for entry in entries]
+        notices += [Notice(f"Erased {where}: they withdrew.") for where in erase_withdrawn(study)]
+    return Gathered(outcomes, list(dict.fromkeys(notices)))
+
+
+def _sources(study: Study, path: Path, notices: list[Notice]) -> list[_Source]:
+    """Take the inventory of each study under a path. Add to ``notices`` what cannot be read."""
+    own = study.root.resolve()
+
+    def is_wanted(found: Path) -> bool:
+        is_own = found.resolve().is_relative_to(own) and not path.resolve().is_relative_to(own)
+        return found.is_relative_to(path) and not is_own
+
+    scan, studies = studies_under(path)
+    closed = [Notice(f"NOT READ: {why}", False) for at, why in scan.closed.items() if is_wanted(at)]
+    notices += closed
+    others = {root: found for root, found in studies.items() if (root or path).resolve() != own}
+    if not others and not closed:
+        raise InputError(f"There are no sessions in {path}, apart from any of this study's own.")
+    sources = []
+    for root, folders in others.items():
         try:
-            result = _gather_one(study, Recording(folder))
-        except InputError as error:
-            result = f"NOT COPIED: {error}"
-        results.append((folder.parent.name, folder.name, result, str(folder)))
-    return pd.DataFrame(results, columns=["experiment", "participant", "result", "from"])
-
-
-def _gather_one(study: Study, source: Recording) -> str:
-    experiment = source.plan.setup.experiment
-    files = _files(source)
-    home = study.sessions_folder(experiment, pilot=source.plan.source == "pilot")
-    # A session is known by its first event, so it is found again under any folder name.
-    for copy in [*recordings(study), *recordings(study, pilot=True), *conflicts(study)]:
-        if _first_event(copy) != _first_event(source):
+            inventory = Inventory(Study(root or path), scan, folders, loose=root is None)
+        except (InputError, OSError) as error:
+            notices.append(Notice(f"NOT READ: {root or path}. {explain(error)}", is_safe=False))
             continue
-        held = _files(copy)
-        if all(held.get(name, b"").startswith(data) for name, data in files.items()):
-            return "already here"
-        grown = all(files.get(name, data).startswith(data) for name, data in held.items())
-        if grown and copy.state == "unfinished":
-            _write(copy.folder, files)
-            return "new trials added"
-    if find_recording(home, source.participant) is None:
-        _write(home / source.participant, files)
-        return "copied"
-    aside = (study.root / "conflicts" / experiment / f"{source.participant}-{n}" for n in count(2))
-    _write(next(folder for folder in aside if not folder.exists()), files)
-    return "CONFLICT: this ID already has different data"
+        entries = [e for e in inventory.entries if e.session.folder.is_relative_to(path)]
+        sources.append(_Source(inventory, entries))
+        notices += [_other_folder(f) for f in inventory.other_folders() if f.is_relative_to(path)]
+        notices += [
+            notice for entry in entries for notice in _subfolders(entry.session, scan.sessions)
+        ]
+    return sources
 
 
-def _first_event(recording: Recording) -> bytes:
-    path = recording.folder / EVENTS_FILE
-    return path.read_bytes().partition(b"\n")[0] if path.is_file() else b""
+def _other_folder(folder: Path) -> Notice:
+    if any(folder.iterdir()):
+        return Notice(f"{folder} holds no session, and was not copied.")
+    text = f"NOT COPIED: {folder} is empty, as if copying it had failed. If not, remove it."
+    return Notice(text, is_safe=False)
 
 
-def _files(recording: Recording) -> dict[str, bytes]:
-    paths = (path for path in recording.folder.iterdir() if path.is_file())
-    names = [path.name for path in paths if path.suffix in (".csv", ".json", ".jsonl", ".bak")]
-    return {name: recording.contents(name) for name in names}
-
-
-def _write(folder: Path, files: dict[str, bytes]) -> None:
-    """Copy so that an interruption leaves nothing, or an unfinished session to extend later."""
-    target = folder if folder.exists() else folder.parents[2] / ".gathering"
-    target.mkdir(parents=True, exist_ok=True)
-    if target != folder:
-        for leftover in target.iterdir():
-            leftover.unlink()
-    for name in sorted(files, key=lambda name: name == EVENTS_FILE):
-        write_whole(target / name, files[name])
-    if target != folder:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        target.rename(folder)
+def _subfolders(session: StoredSession, sessions: list[Path]) -> list[Notice]:
+    if session.unreadable:
+        return []
+    folders = [path for path in session.folder.iterdir() if path.is_dir() and path.name[0] != "."]
+    return [
+        Notice(f"{folder} is no part of a session, and was not copied.")
+        for folder in folders
+        if not any(other.is_relative_to(folder) for other in sessions)
+    ]

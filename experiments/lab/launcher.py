@@ -9,25 +9,28 @@ from typing import Any
 from platformdirs import user_state_path
 
 from conditions.errors import InputError, explain
-from conditions.exclusions import id_key
-from conditions.protocol import EXPERIMENTS
-from conditions.roster import find_seat
-from conditions.sessions import Recording, recordings
-from conditions.study import Study
-from experiments.devices.psychopy_device import PsychoPyDevice, require_display
-from experiments.lab.verdict import verdict
-from experiments.runtime.launch import Request, run, vetted_screens
+from conditions.study.folder import SHIPPED, Study
+from conditions.study.ids import clean_id, same_id
+from conditions.study.inventory import take_inventory
+from conditions.study.session import StoredSession
+from experiments.admission import Request, replacement_of
+from experiments.devices.psychopy_device import require_display
+from experiments.lab.running import run_in_window
+from experiments.launch import prepare
 
 
 def launch() -> None:
     """Ask who is taking part, run their session and show the verdict."""
     require_display()
     memory = user_state_path("cuelab") / "launcher.json"
-    answers: dict[str, Any] | None = {"study": str(Study.at(None).root)}
+    answers: Any = {"study": str(Study.at(None).root)}
     with suppress(OSError, ValueError):
         answers = json.loads(memory.read_bytes())
     problem = ""
-    while answers := answers and _ask(answers, problem):
+    while True:
+        answers = _ask(answers, problem)
+        if answers is None:
+            return
         try:
             request, problem = _request(answers), ""
             if not _confirm(request):
@@ -36,7 +39,7 @@ def launch() -> None:
                 memory.parent.mkdir(parents=True, exist_ok=True)
                 kept = {"study": str(request.study.root), "experiment": request.experiment}
                 memory.write_text(json.dumps(kept), encoding="utf-8")
-            lines = verdict(run(request, PsychoPyDevice))
+            lines = run_in_window(request)
         except (InputError, OSError) as error:
             problem = explain(error)
             continue
@@ -61,14 +64,14 @@ def _dialog(title: str, lines: list[str]) -> Any:
 
 
 def _ask(earlier: dict[str, Any], problem: str) -> dict[str, Any] | None:
-    study, names, lines = Study.at(earlier["study"]), list(EXPERIMENTS), []
+    study, names, lines = Study.at(earlier["study"]), list(SHIPPED.protocols), []
     with suppress(InputError, OSError):  # It is reported if they go on with this study.
-        names.sort(key=lambda name: name not in study.settings.experiments)
+        names = list(dict.fromkeys([*study.experiments, *study.protocols, *names]))
         if unfinished := _unfinished(study):
-            listed = ", ".join(f"{r.participant} in {r.folder.parent.name}" for r in unfinished)
+            listed = ", ".join(f"{s.participant} in {s.experiment}" for s in unfinished)
             lines.append(f"Unfinished here: {listed}. Enter the same again to resume.")
     dialog = _dialog("cuelab", [f"Cannot start. {problem}"] if problem else lines)
-    experiment = earlier.get("experiment", names[0])
+    experiment = earlier["experiment"] if earlier.get("experiment") in names else names[0]
     dialog.addField("participant", earlier.get("participant", ""), label="Participant ID")
     dialog.addField("experiment", experiment, choices=names, label="Experiment")
     study_row = dialog.irow
@@ -90,21 +93,22 @@ def _browse_button(field: Any) -> Any:
     return QtWidgets.QPushButton("Browse…", autoDefault=False, clicked=browse)
 
 
-def _unfinished(study: Study) -> list[Recording]:
+def _unfinished(study: Study) -> list[StoredSession]:
     """List the sessions that could be resumed, and that nobody has taken over."""
-    sessions = recordings(study)
-    replaced = {(r.folder.parent, id_key(r.plan.replaces or "")) for r in sessions}
+    inventory = take_inventory(study)
     return [
-        r
-        for r in sessions
-        if r.state == "unfinished" and (r.folder.parent, id_key(r.participant)) not in replaced
+        session
+        for session in inventory.sessions
+        if session.state == "unfinished"
+        and session.source != "pilot"
+        and not replacement_of(inventory, session.experiment, session.participant)
     ]
 
 
 def _request(answers: dict[str, Any]) -> Request:
     # Windows puts quotes around a copied path.
     folder = answers["study"].strip().strip('"')
-    study = Study.at(None) if Study.at(folder) == Study.at(None) else Study.existing(folder)
+    study = Study.at(None) if Study.at(folder) == Study.at(None) else Study.for_sessions(folder)
     if not answers["participant"].strip():
         raise InputError("Enter a participant ID.")
     request = Request(
@@ -114,12 +118,18 @@ def _request(answers: dict[str, Any]) -> Request:
         source="pilot" if answers["pilot"] else "real",
         replaces=answers["replaces"].strip() or None,
     )
-    return replace(request, resume=request.existing() is not None)
+    experiment, participant = (
+        study.experiment_name(request.experiment),
+        clean_id(request.participant),
+    )
+    existing = take_inventory(study).find(experiment, participant, request.source)
+    return replace(request, resume=existing is not None)
 
 
 def _confirm(request: Request) -> bool:
-    plan = vetted_screens(request).plan
-    who = f"{plan.participant} in {plan.setup.experiment}"
+    launch = prepare(request)
+    plan = launch.plan
+    who = f"{(launch.resumes or plan).participant} in {plan.setup.experiment}"
     if request.resume:
         lines = [
             f"{who} is unfinished. Resume it?",
@@ -127,14 +137,14 @@ def _confirm(request: Request) -> bool:
         ]
     else:
         lines = [f"Start {'a PILOT: ' if plan.source == 'pilot' else ''}{who}?"]
-        seat = find_seat(request.study.roster, plan.participant)
+        seat = request.study.roster.find(plan.participant)
         if plan.replaces:
             lines.append(f"They take over from {plan.replaces}.")
         elif seat and seat.pc and plan.source == "real":
             lines.append(f"The roster seats them at {seat.pc}. If this is another PC, cancel.")
     for other in _unfinished(request.study):
-        if not request.resume and id_key(other.participant) == id_key(plan.participant):
-            lines.append(f"This ID is unfinished in {other.folder.parent.name}. Did you mean that?")
+        if not request.resume and same_id(other.participant, plan.participant):
+            lines.append(f"This ID is unfinished in {other.experiment}. Did you mean that?")
     lines.append(request.study.description)
     lines.append("An equipment check comes first. Ctrl+P pauses the session.")
     dialog = _dialog("cuelab: resume" if request.resume else "cuelab: start", lines)

@@ -1,134 +1,157 @@
 """Where a study stands: who is done, whether the groups balance, who is next, and what is amiss."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, fields
 
 import pandas as pd
 
-from conditions.counterbalancing import group_of
 from conditions.errors import InputError
-from conditions.exclusions import id_key
-from conditions.materials import load_materials
-from conditions.sessions import Recording, conflicts, recordings, unmatched_exclusions
-from conditions.study import Study
-
-COLUMNS = ["experiment", "source", "participant", "slot", "group", "protocol", "state", "note"]
+from conditions.plan import Setup
+from conditions.registry import paradigm_of
+from conditions.rules import EVERYTHING
+from conditions.study.findings import findings
+from conditions.study.folder import Study
+from conditions.study.ids import id_key
+from conditions.study.inventory import Inventory, Standing, take_inventory
+from conditions.study.roster import Roster
+from conditions.study.session import StoredSession
 
 
 @dataclass(frozen=True)
 class Status:
     sessions: pd.DataFrame
-    """One row per session; its state is done, unfinished or excluded."""
+    """One row per session; its state is done, unfinished, excluded or damaged."""
     balance: pd.DataFrame
     """Real participants who are done, by experiment and group."""
     upcoming: pd.DataFrame
     """The next ID for each PC, and the slots that need a resume or a replacement."""
     problems: list[str]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class _Line:
+    experiment: str
+    source: str
+    participant: str
+    slot: int
+    group: str
+    protocol: str
+    state: str
+    note: str
 
 
 def study_status(study: Study) -> Status:
     """Read a study's sessions and say where it stands."""
-    rows, readable, problems = [], [], []
-    for recording in recordings(study) + recordings(study, pilot=True):
-        try:
-            rows.append(_row(study, recording))
-            readable.append(recording)
-        except InputError as error:
-            problems.append(str(error))
-        if changed := recording.changed_files():
-            problems.append(
-                f"{recording.participant}: changed since recording: {', '.join(changed)}."
-            )
-    sessions = pd.DataFrame(rows, columns=COLUMNS)
-    real = sessions[sessions.source == "real"]
-    begun = [name for name in study.settings.experiments if name in set(real.experiment)]
+    inventory = take_inventory(study)
+    found = findings(inventory)
+    problems = [finding.text for finding in found if finding.is_problem]
+    notes = [finding.text for finding in found if not finding.is_problem]
+    if withdrawn := [withdrawal.participant for withdrawal in inventory.withdrawals]:
+        notes.append(f"Withdrawn: {', '.join(dict.fromkeys(withdrawn))}.")
+    lines = [_line(inventory, session) for session in inventory.sessions]
+    real = [line for line in lines if line.source == "real"]
+    roster = Roster()
+    with suppress(InputError):  # It is among the problems.
+        roster = study.roster
+    begun = [name for name in study.experiments if any(line.experiment == name for line in real)]
     balance, upcoming = [], []
-    for experiment in begun or study.settings.experiments:
-        own = real[real.experiment == experiment]
-        done = own[own.state == "done"]
-        setup = load_materials(study, experiment).setup
-        for group in sorted(getattr(setup.protocol, "groups", [""])):
-            slots = {s.slot for s in study.roster if (group_of(setup, s.slot) or "") == group}
-            balance.append((experiment, group, (done.group == group).sum(), len(slots) or ""))
-        upcoming += [(experiment, *row) for row in _upcoming(study, own)]
-        for slot, sharing in done.groupby("slot").participant:
-            if len(sharing) > 1:
-                problems.append(f"{experiment}: {' and '.join(sharing)} both fill slot {slot}.")
-    problems += _differences(study, [r for r in readable if r.plan.source == "real"])
-    problems += [_conflict(recording) for recording in conflicts(study)]
-    problems += unmatched_exclusions(study)
+    for experiment in begun or study.experiments:
+        own = [line for line in real if line.experiment == experiment]
+        setup = inventory.present_setup(experiment)
+        if isinstance(setup, Setup):
+            balance += _balance(setup, roster, own)
+        elif not any(str(setup) in problem for problem in problems):
+            problems.append(str(setup))
+        upcoming += _upcoming(inventory, roster, experiment, own)
     return Status(
-        sessions,
+        pd.DataFrame(map(asdict, lines), columns=[field.name for field in fields(_Line)]),
         pd.DataFrame(balance, columns=["experiment", "group", "done", "planned"]),
         pd.DataFrame(upcoming, columns=["experiment", "pc", "next"]),
         problems,
+        notes,
     )
 
 
-def _row(study: Study, recording: Recording) -> tuple[object, ...]:
-    plan, setup = recording.plan, recording.plan.setup
-    fault = study.exclusions.reason(recording.participant, setup.experiment)
-    if recording.state == "stopped early":
-        fault = fault or "stopped early for low accuracy"
-    elif recording.state == "finished":
-        fault = fault or recording.performance_fault()
-    state = "excluded" if fault else "done" if recording.state == "finished" else "unfinished"
-    broken = ", ".join(map(str, recording.broken_blocks()))
+def lost_parts(inventory: Inventory, session: StoredSession) -> list[str]:
+    """Say which parts of a session the exclusion rules leave out, and why."""
+    if session.fault:
+        return []
+    left_out = inventory.selection(session).left_out
+    return [f"{each.part}: {each.reason}" for each in left_out if each.part != EVERYTHING]
+
+
+def _line(inventory: Inventory, session: StoredSession) -> _Line:
+    plan, reason = session.plan, inventory.why_left_out(session)
+    if reason is None:
+        state = "done"
+    elif reason == "unfinished":
+        state, reason = "unfinished", None
+    else:
+        state = "damaged" if reason == session.fault else "excluded"
     notes = [
-        fault,
-        broken and f"loses block {broken}",
-        plan.replaces and f"replaces {plan.replaces}",
+        reason,
+        *(f"loses {part}" for part in lost_parts(inventory, session)),
+        f"replaces {plan.replaces}" if plan.replaces else None,
         "group set by hand" if plan.group_overridden else None,
     ]
-    who = (setup.experiment, plan.source, recording.participant, plan.slot, plan.group or "")
-    return (*who, setup.version, state, "; ".join(note for note in notes if note))
-
-
-def _upcoming(study: Study, sessions: pd.DataFrame) -> list[tuple[str, str]]:
-    seen, filled = (
-        set(map(id_key, sessions.participant)),
-        set(sessions.slot[sessions.state == "done"]),
+    return _Line(
+        experiment=session.experiment,
+        source=session.source,
+        participant=session.participant,
+        slot=plan.slot,
+        group=plan.group or "",
+        protocol=plan.setup.version,
+        state=state,
+        note="; ".join(note for note in notes if note),
     )
-    waiting: dict[str, str] = {}
-    for seat in study.roster:
-        if id_key(seat.participant) not in seen and seat.slot not in set(sessions.slot):
-            waiting.setdefault(seat.pc, seat.participant)
-    pcs = {seat.slot: seat.pc for seat in study.roster}
-    open_slots = sessions[~sessions.slot.isin(filled)].drop_duplicates("slot", keep="last")
-    return sorted(waiting.items()) + [
-        (
-            pcs.get(row.slot, ""),
-            f"{'resume or replace' if row.state == 'unfinished' else 'replace'} {row.participant}",
+
+
+def _balance(setup: Setup, roster: Roster, lines: list[_Line]) -> list[dict[str, object]]:
+    paradigm, rows = paradigm_of(setup), []
+    for group in sorted(paradigm.groups(setup)) or [""]:
+        slots = {
+            seat.slot for seat in roster if (paradigm.group_of(setup, seat.slot) or "") == group
+        }
+        done = sum(line.state == "done" and line.group == group for line in lines)
+        rows.append(
+            {
+                "experiment": setup.experiment,
+                "group": group,
+                "done": done,
+                "planned": len(slots) or "",
+            }
         )
-        for row in open_slots.itertuples()
-    ]
+    return rows
 
 
-def _differences(study: Study, sessions: list[Recording]) -> list[str]:
-    """Name the sessions that did not run with the study's protocol, texts or seed.
+def _upcoming(
+    inventory: Inventory, roster: Roster, experiment: str, lines: list[_Line]
+) -> list[dict[str, str]]:
+    # A session under a mended ID keeps the slot that it ran, and its ID's own seat is taken too.
+    begun = {id_key(line.participant) for line in lines}
+    taken = {line.slot for line in lines if not _has_moved(line, roster)}
+    filled = {line.slot for line in lines if line.state == "done"}
+    next_at: dict[str, str] = {}
+    to_do: dict[int, str] = {}
+    for seat in roster:
+        if id_key(seat.participant) in begun or seat.slot in taken:
+            continue
+        unused = inventory.entries_of(experiment, seat.participant)
+        is_spent = any(entry.standing is not Standing.FALSE_START for entry in unused)
+        if is_spent or inventory.has_withdrawn(experiment, seat.participant):
+            to_do[seat.slot] = f"replace {seat.participant}"
+        else:
+            next_at.setdefault(seat.pc, seat.participant)
+    for line in (line for line in lines if line.slot not in filled):
+        verb = "resume or replace" if line.state == "unfinished" else "replace"
+        to_do[line.slot] = f"{verb} {line.participant}"
+    pcs = {seat.slot: seat.pc for seat in roster}
+    steps = sorted(next_at.items()) + [(pcs.get(slot, ""), step) for slot, step in to_do.items()]
+    return [{"experiment": experiment, "pc": pc, "next": step} for pc, step in steps]
 
-    A folder with no materials of its own takes its first session's as the study's.
-    """
-    differing = defaultdict(list)
-    setups = {r.plan.setup.experiment: r.plan.setup for r in reversed(sessions)}
-    if study.initialised:
-        setups = {name: load_materials(study, name).setup for name in setups}
-    for recording in sessions:
-        used = recording.plan.setup
-        present = setups[used.experiment]
-        if used.version != present.version:
-            what = f"protocol {used.version}, not the study's {present.version}; analysed apart"
-            differing[used.experiment, what].append(recording.participant)
-        if used.texts != present.texts:
-            differing[used.experiment, "other texts than the study's"].append(recording.participant)
-        if used.seed != present.seed:
-            what = f"seed {used.seed}, not the study's, so outside its counterbalancing"
-            differing[used.experiment, what].append(recording.participant)
-    return [f"{name}: {', '.join(who)} ran with {what}." for (name, what), who in differing.items()]
 
-
-def _conflict(recording: Recording) -> str:
-    return (
-        f"Same ID, different data: {recording.folder} is set aside and not analysed. If it is "
-        "another person, move it into data under a new folder name, which becomes their ID."
-    )
+def _has_moved(line: _Line, roster: Roster) -> bool:
+    """Whether the session's ID has a seat of its own, in another slot than the one that it ran."""
+    seat = roster.find(line.participant)
+    return seat is not None and seat.slot != line.slot

@@ -1,7 +1,12 @@
 """What staff need to know as a session ends. It never names the group."""
 
-from conditions.exclusions import LOW_ACCURACY, accuracy_fault
-from conditions.sessions import Recording
+import pandas as pd
+
+from conditions.paradigm import Phase
+from conditions.study.folder import Study
+from conditions.study.inventory import take_inventory
+from conditions.study.session import StoredSession
+from experiments.lab.status import lost_parts
 
 _STATES = {
     "finished": "Finished.",
@@ -10,38 +15,36 @@ _STATES = {
 }
 
 
-def verdict(recording: Recording) -> list[str]:
+def verdict(study: Study, session: StoredSession) -> list[str]:
     """Sum up a session in a few lines."""
-    plan = recording.plan
-    marker = "" if plan.source == "real" else f" ({plan.source.upper()})"
-    lines = [
-        f"{recording.participant}, {plan.setup.experiment}{marker}: {_STATES[recording.state]}"
-    ]
-    tables = {phase: recording.table(phase) for phase in plan.n_trials}
-    for phase, table in tables.items():
-        done = len(table.drop_duplicates(["block", "trial"])) if phase == "nback" else len(table)
+    inventory = take_inventory(study)
+    marker = "" if session.source == "real" else f" ({session.source.upper()})"
+    lines = [f"{session.participant}, {session.experiment}{marker}: {_STATES[session.state]}"]
+    tables = {phase: session.table(phase) for phase in session.n_planned}
+    for name, table in tables.items():
         # Phases not begun go unnamed: the participant may be looking, and may yet resume.
-        if done:
-            name = "N-back" if phase == "nback" else phase.capitalize()
-            line = f"{name}: {done} of {plan.n_trials[phase]} trials"
-            if "correct" in table and table.correct.count():
-                line += f", {table.correct.mean():.0%} correct"
-            if "action" in table:
-                line += f", {table.action.isna().sum()} missed"
-            lines.append(line + ".")
+        if len(table):
+            lines.append(_progress(session.paradigm.phase(name), table, session.n_planned[name]))
     dropped = sum(table.dropped_frames.sum() for table in tables.values())
     breaks = sum(table.after_break.sum() for table in tables.values())
     lines.append(f"Dropped frames during stimuli: {dropped:.0f}. Breaks: {breaks:.0f}.")
-    if broken := recording.broken_blocks():
-        lines.append(f"Interrupted, and so not analysed: block {', '.join(map(str, broken))}.")
-    lines += (recording.last("start").get("checks") or {}).get("warnings", [])
-    if recording.state == "finished":
-        fault = recording.performance_fault()
-        lines.append(f"EXCLUDED: {fault}." if fault else "Passes the exclusion rules.")
-        if not fault and "learning" in tables:
-            correct = tables["learning"].query("analysed == 1").correct
-            if low := accuracy_fault(correct.sum(), correct.count(), LOW_ACCURACY):
-                lines.append(f"Flagged, but kept: without practice and closing blocks, {low}.")
-    if (payment := recording.last("end").get("payment")) is not None:
+    lines += [f"Not analysed: {part}." for part in lost_parts(inventory, session)]
+    lines += session.log.last("start").warnings
+    if session.state == "finished":
+        if reason := inventory.why_left_out(session):
+            lines.append(f"EXCLUDED: {reason}.")
+        else:
+            lines += ["Passes the exclusion rules.", *inventory.selection(session).flags]
+    if (payment := session.log.last("end").payment) is not None:
         lines.append(f"Payment: {payment:.2f}")
-    return [*lines, f"Saved in {recording.folder}"]
+    return [*lines, f"Saved in {session.folder}"]
+
+
+def _progress(phase: Phase, table: pd.DataFrame, n_planned: int) -> str:
+    done = len(table.drop_duplicates(["block", "trial"])) if phase.restarts else len(table)
+    line = f"{phase.title}: {done} of {n_planned} trials"
+    if "correct" in table and table.correct.count():
+        line += f", {table.correct.mean():.0%} correct"
+    if phase.answer and (missed := table[phase.answer].isna().sum()):
+        line += f", {missed} missed"
+    return line + "."

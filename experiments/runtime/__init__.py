@@ -1,1 +1,1 @@
-"""What every experiment runs on: scenes, the presenter, the record and the checks."""
+"""What every task runs on: scenes, the presenter, the writer and the checks."""

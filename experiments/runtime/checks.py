@@ -3,7 +3,7 @@
 import shutil
 import statistics
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,9 @@ from typing import Any
 from fontTools.ttLib import TTLibError
 
 from conditions.errors import InputError, explain
-from conditions.protocol import Protocol, RlwmExp2, SummationProtocol
 from experiments.runtime.presenter import Presenter
 from experiments.runtime.scenes import Placed, Scene, Target
-from experiments.runtime.screens import RED, staff_screen
+from experiments.runtime.screens import RED, Screens, staff_screen
 from stimuli import lettering, pictures
 from stimuli.items import Box, Picture, Text
 
@@ -57,19 +56,14 @@ def check_folder(folder: Path) -> int:
     return free_mb
 
 
-def check_equipment(presenter: Presenter, protocols: Iterable[Protocol]) -> dict[str, Any]:
-    """Time the screen, then have the experimenter try what these protocols use.
+def check_equipment(presenter: Presenter, screens: Sequence[Screens[Any]]) -> dict[str, Any]:
+    """Time the screen, then have the experimenter try what these screens use.
 
     A key or mouse that fails raises `InputError`. Doubtful screen timing is only a warning,
     since reaction times are taken from the clock and not from frames.
     """
-    keys, mouse = ["space"], False
-    for protocol in protocols:
-        if isinstance(protocol, SummationProtocol):
-            keys, mouse = [*keys, "return"], True
-        else:
-            keys += protocol.learning.keys
-            keys += [protocol.nback.key] if isinstance(protocol, RlwmExp2) else []
+    keys = [key for own in screens for key in own.keys]
+    mouse = any(own.uses_mouse for own in screens)
     findings = _time_screen(presenter)
     findings["keys"] = list(dict.fromkeys(keys))
     for key in findings["keys"]:
@@ -81,7 +75,7 @@ def check_equipment(presenter: Presenter, protocols: Iterable[Protocol]) -> dict
 
 
 def _time_screen(presenter: Presenter) -> dict[str, Any]:
-    presenter.show(staff_screen("Equipment check\n\nTiming the screen"))
+    presenter.show(staff_screen("Equipment check\n\nTiming the screen", "timing"))
     flips = [presenter.frame() for _ in range(TIMED_FRAMES)]
     intervals = [later - earlier for earlier, later in pairwise(flips)]
     rate, jitter_ms = 1 / statistics.median(intervals), 1000 * statistics.stdev(intervals)
@@ -95,7 +89,7 @@ def _time_screen(presenter: Presenter) -> dict[str, Any]:
 
 def _try_key(presenter: Presenter, key: str) -> None:
     name = "ENTER" if key == "return" else key.upper()
-    presenter.show(staff_screen(f"Equipment check\n\nPress {name}"))
+    presenter.show(staff_screen(f"Equipment check\n\nPress {name}", "key to try", value=key))
     if not presenter.response([key, "num_enter"] if key == "return" else [key], PATIENCE_S):
         raise InputError(
             f"The {name} key did not arrive within {PATIENCE_S} s. Check the keyboard and its "
@@ -107,7 +101,9 @@ def _try_mouse(presenter: Presenter, target: Target) -> None:
     square = Placed(Box(target.width, target.height, RED), target.x, target.y)
     for _ in range(MOUSE_TRIES):
         presenter.show(
-            staff_screen("Equipment check\n\nClick the red square", square, targets=(target,))
+            staff_screen(
+                "Equipment check\n\nClick the red square", "click", square, targets=(target,)
+            )
         )
         if (click := presenter.response([], PATIENCE_S)) is None:
             raise InputError(f"No mouse click arrived within {PATIENCE_S} s. Check the mouse.")

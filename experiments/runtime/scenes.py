@@ -2,23 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Any, Protocol
 
 from stimuli.items import Item
-
-Kind = Literal[
-    "page",
-    "preview",
-    "fixation",
-    "stimulus",
-    "feedback",
-    "letter",
-    "blank",
-    "rating",
-    "choice",
-    "end",
-    "staff",
-]
 
 
 @dataclass(frozen=True)
@@ -26,6 +12,10 @@ class Placed:
     item: Item
     x: float = 0
     y: float = 0
+    role: str = ""
+    """What it is in its scene. Nothing finds an item by its place or by its wording."""
+    value: Any = None
+    """What it tells a reader, such as the number in a sentence."""
 
 
 @dataclass(frozen=True)
@@ -43,9 +33,18 @@ class Target:
 class Scene:
     """One screen. It holds only what a participant can see."""
 
-    kind: Kind
+    kind: str
     items: tuple[Placed, ...] = ()
     targets: tuple[Target, ...] = ()
+
+    def find(self, role: str) -> Placed | None:
+        return next(iter(self.find_all(role)), None)
+
+    def find_all(self, role: str) -> list[Placed]:
+        return [placed for placed in self.items if placed.role == role]
+
+    def target(self, name: str) -> Target:
+        return next(target for target in self.targets if target.name == name)
 
 
 @dataclass(frozen=True)

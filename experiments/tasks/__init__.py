@@ -1,1 +1,1 @@
-"""The tasks. Each skips the trials that the record already holds, which is all resuming is."""
+"""The tasks, each with its screens, its loop and its simulated hands."""

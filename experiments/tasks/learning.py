@@ -1,93 +1,224 @@
-"""The learning phase of RLWM, and the surprise test on what was learned."""
+"""The learning phase of RLWM: finding each stimulus's key by trial and error."""
 
-from conditions.plan import Block
-from conditions.protocol import RetentionTest
+import math
+from collections.abc import Iterator
+from typing import Protocol
+
+from conditions.paradigm import Materials, Row
+from conditions.rlwm.pictures import picture_root
+from conditions.rlwm.plan import Block, RlwmPlan, RlwmSetup, Stimulus
+from conditions.texts import fill
 from experiments.runtime.presenter import Response
-from experiments.runtime.screens import RlwmScreens
+from experiments.runtime.scenes import Placed, Scene
+from experiments.runtime.screens import FIXATION, Screens
 from experiments.runtime.session import Session
+from experiments.runtime.task import Inputs, Person, Task
+from stimuli.items import MAX_WIDTH, Item, Picture, Text
 
 
-def instruct(session: Session[RlwmScreens]) -> None:
-    if session.remaining("learning"):
-        session.read(session.screens.learning_instructions())
+class LearningScreens(Screens[RlwmPlan]):
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return self.plan.setup.protocol.learning.keys
+
+    def instructions(self, texts: tuple[str, ...], deadline_s: float) -> list[Scene]:
+        keys = self.plan.setup.texts.key_names(*self.keys)
+        return self.pages(
+            texts, keys=keys, deadline=f"{deadline_s:g}", blocks=len(self.plan.blocks)
+        )
+
+    def preview(self, block: Block) -> Scene:
+        texts = self.plan.setup.texts
+        heading = fill(texts.preview, block=block.number, blocks=len(self.plan.blocks))
+        if self.plan.setup.protocol.payment:
+            heading += f"\n{texts.payment_reminder}"
+        rows = min(math.ceil(block.set_size / 3), 3)
+        columns = math.ceil(block.set_size / rows)
+        width, height = MAX_WIDTH / max(columns, 3), 0.66 / max(rows, 2)
+        items = [Placed(self.text(heading, 0.033, 0.15), y=0.37, role="heading"), self.proceed()]
+        for index, stimulus in enumerate(block.stimuli):
+            row, column = divmod(index, columns)
+            item = self._item(stimulus, 0.85 * height, 0.95 * width, width / 9.5)
+            x, y = (column - (columns - 1) / 2) * width, ((rows - 1) / 2 - row) * height
+            items.append(Placed(item, x, y - 0.05, role="stimulus"))
+        return Scene("preview", tuple(items))
+
+    def stimulus(self, stimulus: Stimulus, kind: str = "stimulus") -> Scene:
+        return Scene(kind, (Placed(self._item(stimulus, 0.4, MAX_WIDTH, 0.08), role="stimulus"),))
+
+    def too_slow(self) -> Scene:
+        return self.message(self.plan.setup.texts.too_slow, "too slow")
+
+    def farewell(self, stopped_early: bool, amount: float | None) -> str:
+        texts = self.plan.setup.texts
+        text = texts.stopped_early if stopped_early else texts.goodbye
+        if amount is not None:
+            text += "\n\n" + fill(texts.payment, amount=f"{amount:.2f}")
+        return text
+
+    def every(self) -> Iterator[Scene]:
+        texts, protocol = self.plan.setup.texts, self.plan.setup.protocol
+        yield from self.instructions(texts.learning_instructions, protocol.learning.deadline_s)
+        yield self.too_slow()
+        for block in self.plan.blocks:
+            yield self.preview(block)
+            yield from map(self.stimulus, block.stimuli)
+        amount = 100 if protocol.payment else None
+        yield self.last_page(self.farewell(False, amount))
+        if protocol.early_stop:
+            yield self.last_page(self.farewell(True, amount))
+
+    def every_other(self, materials: Materials[RlwmSetup]) -> Iterator[Scene]:
+        """Preview each picture and word of the whole set, in the tightest layout."""
+        largest = max(self.plan.blocks, key=lambda block: block.set_size)
+        has_words = any(block.condition == "text" for block in self.plan.blocks)
+        for category in materials.categories.values():
+            words = [(noun, None) for noun in category.standard if has_words]
+            for noun, picture in [*category.pictures, *words]:
+                stimuli = (Stimulus(noun=noun, picture=picture, correct_action=1),)
+                yield self.preview(
+                    largest.model_copy(update={"stimuli": stimuli * largest.set_size})
+                )
+
+    def _item(self, stimulus: Stimulus, height: float, width: float, letters: float) -> Item:
+        setup = self.plan.setup
+        if stimulus.picture is None:
+            return self.text(setup.texts.word(stimulus.noun), letters, height, width)
+        path = picture_root(self.files, setup.protocol) / stimulus.picture
+        return Picture(path, stimulus.noun, height)
 
 
-def learn_block(session: Session[RlwmScreens], block: Block) -> None:
-    """Preview a block's stimuli, then run its trials with feedback."""
-    presenter, screens = session.presenter, session.screens
-    learning, texts = screens.protocol.learning, screens.texts
-    done = sum(row["block"] == block.number for row in session.record.rows["learning"])
-    if done == len(block.order):
+def instruct(session: Session[RlwmPlan]) -> None:
+    if session.trials_left("learning"):
+        setup, screens = session.plan.setup, LearningScreens(session.plan, session.files)
+        texts, deadline_s = setup.texts.learning_instructions, setup.protocol.learning.deadline_s
+        session.read(screens.instructions(texts, deadline_s))
+
+
+def preview(session: Session[RlwmPlan], block: Block) -> None:
+    """Show a block's whole set of stimuli, for as long as the participant likes."""
+    if _trials_left(session, block):
+        session.read([LearningScreens(session.plan, session.files).preview(block)])
+
+
+def run_trials(session: Session[RlwmPlan], block: Block) -> None:
+    """Show a block's stimuli one at a time, with feedback on each key press."""
+    trials = _trials_left(session, block)
+    if not trials:
         return
-    preview = screens.preview(block)
+    presenter, screens = session.presenter, LearningScreens(session.plan, session.files)
+    learning = session.plan.setup.protocol.learning
     stimuli = [screens.stimulus(stimulus) for stimulus in block.stimuli]
     feedback = {
-        True: screens.feedback(texts.correct),
-        False: screens.feedback(texts.incorrect),
-        None: screens.feedback(texts.too_slow),
+        True: screens.feedback(True),
+        False: screens.feedback(False),
+        None: screens.too_slow(),
     }
-    presenter.prepare([preview, screens.fixation, *stimuli, *feedback.values()])
-    session.read([preview])
+    presenter.prepare([FIXATION, *stimuli, *feedback.values()])
 
-    for trial, stimulus in enumerate(block.order[done:], done + 1):
+    for trial in trials:
         session.pause_if_asked()
-        presenter.show(screens.fixation)
+        presenter.show(FIXATION)
         presenter.hold(learning.fixation_s)
-        shown = presenter.show(stimuli[stimulus - 1])
+        shown = presenter.show(stimuli[trial["stimulus"] - 1])
         response = presenter.response(learning.keys, learning.deadline_s)
-        row = _row(session, block, stimulus, response)
+        row = answered(session.plan, trial, response)
         gone = presenter.show(feedback[row["correct"]])
-        session.save("learning", shown, gone, trial=trial, **row)
+        session.save("learning", shown, gone, **row)
         presenter.hold(learning.feedback_s, since=gone)
 
 
-def surprise_test(session: Session[RlwmScreens], test: RetentionTest) -> None:
-    """Ask for each learned stimulus's key again, with no feedback."""
-    if not session.remaining("test"):
-        return
-    presenter, screens, plan = session.presenter, session.screens, session.plan
-    stimuli = {
-        (block, stimulus): screens.stimulus(plan.blocks[block - 1].stimuli[stimulus - 1])
-        for block, stimulus in plan.retention
-    }
-    presenter.prepare([screens.fixation, *stimuli.values()])
-    session.read(screens.test_instructions())
-
-    done = len(session.record.rows["test"])
-    presenter.show(screens.fixation)
-    for trial, (block, stimulus) in enumerate(plan.retention[done:], done + 1):
-        if session.pause_if_asked() or session.after_break:
-            presenter.show(screens.fixation)
-        presenter.hold(test.fixation_s)
-        shown = presenter.show(stimuli[block, stimulus])
-        response = presenter.response(screens.protocol.learning.keys, test.deadline_s)
-        gone = presenter.show(screens.fixation)
-        row = _row(session, plan.blocks[block - 1], stimulus, response)
-        session.save("test", shown, gone, trial=trial, **row)
+def stops_early(session: Session[RlwmPlan], block: Block) -> bool:
+    """Whether the protocol has an early stop after this block, and accuracy is too low for it."""
+    answers = _answers(session, block.number)
+    return session.plan.setup.protocol.stops_after(block.number, sum(answers), len(answers))
 
 
-def answers(session: Session[RlwmScreens], last_block: int) -> list[bool]:
-    """Say whether each answer up to the end of a block was correct. Misses are left out."""
-    rows = [row for row in session.record.rows["learning"] if row["block"] <= last_block]
-    return [bool(row["correct"]) for row in rows if row["correct"] in (0, 1)]
+def thank_and_pay(session: Session[RlwmPlan], *, stopped_early: bool = False) -> None:
+    """End the session, showing what was earned if the protocol pays."""
+    plan, amount = session.plan, None
+    if payment := plan.setup.protocol.payment:
+        amount = payment.amount(session.elapsed_s, sum(_answers(session, len(plan.blocks))))
+    text = LearningScreens(plan, session.files).farewell(stopped_early, amount)
+    session.end(text, "stopped early" if stopped_early else "finished", amount)
 
 
-def _row(
-    session: Session[RlwmScreens], block: Block, stimulus: int, response: Response | None
-) -> dict:
-    planned = block.stimuli[stimulus - 1]
-    keys = session.screens.protocol.learning.keys
-    action = keys.index(response.name) + 1 if response else None
-    return {
-        "block": block.number,
-        "condition": block.condition,
-        "set_size": block.set_size,
-        "stimulus": stimulus,
-        "correct_action": planned.correct_action,
+def answered(plan: RlwmPlan, trial: Row, response: Response | None) -> Row:
+    """Complete a planned row with a key press, or with a miss."""
+    block, stimulus = (
+        plan.blocks[trial["block"] - 1],
+        plan.stimulus(trial["block"], trial["stimulus"]),
+    )
+    action = plan.setup.protocol.learning.keys.index(response.name) + 1 if response else None
+    return trial | {
         "action": action,
-        "correct": action == planned.correct_action if response else None,
+        "correct": action == stimulus.correct_action if response else None,
         "rt": response.rt if response else None,
         "analysed": block.analysed,
         "category": block.category,
-        "item": planned.picture or session.screens.texts.word(planned.noun),
+        "item": stimulus.picture or plan.setup.texts.word(stimulus.noun),
     }
+
+
+def _trials_left(session: Session[RlwmPlan], block: Block) -> list[Row]:
+    return [trial for trial in session.trials_left("learning") if trial["block"] == block.number]
+
+
+def _answers(session: Session[RlwmPlan], last_block: int) -> list[bool]:
+    """Say whether each answer up to the end of a block was correct. Misses are left out."""
+    rows = [row for row in session.recorded("learning") if row["block"] <= last_block]
+    return [bool(row["correct"]) for row in rows if row["correct"] in (0, 1)]
+
+
+class KeyLearner(Protocol):
+    """A model that learns each stimulus's action. Blocks, stimuli and actions count from 0."""
+
+    def start_block(self, condition: str, set_size: int) -> None: ...
+
+    def choose(self, stimulus: int) -> int: ...
+
+    def learn(self, stimulus: int, action: int | None, reward: bool) -> None: ...
+
+    def recall(self, block: int, stimulus: int) -> int: ...
+
+
+class LearningHands:
+    def __init__(self, person: Person) -> None:
+        self._person = person
+        self._learner: KeyLearner = person.learner
+        self._looks: list[object] = []
+        self._stimulus = self._action = 0
+
+    def __call__(self, scene: Scene) -> Inputs:
+        stimuli = [placed.item for placed in scene.find_all("stimulus")]
+        if scene.kind == "preview":
+            self._study(stimuli)
+        elif scene.kind == "stimulus":
+            return self._choose(stimuli[0])
+        elif scene.kind == "feedback":
+            action = None if scene.find("too slow") else self._action
+            self._learner.learn(self._stimulus, action, scene.find("correct") is not None)
+        return []
+
+    def _study(self, stimuli: list[Item]) -> None:
+        nouns = {item.noun for item in stimuli if isinstance(item, Picture)}
+        condition = {0: "text", 1: "variants"}.get(len(nouns), "standard")
+        self._learner.start_block(condition, len(stimuli))
+        self._looks = list(map(look, stimuli))
+
+    def _choose(self, item: Item) -> Inputs:
+        self._stimulus = self._looks.index(look(item))
+        self._action = self._learner.choose(self._stimulus)
+        learning = self._person.protocol.learning
+        median_s = 0.42 + 0.05 * len(self._looks)
+        return self._person.press(learning.keys[self._action], median_s, learning.deadline_s)
+
+
+def look(item: Item) -> object:
+    """Return what makes a stimulus the same one at any size."""
+    if isinstance(item, Picture):
+        return item.path
+    return item.text if isinstance(item, Text) else item
+
+
+TASK = Task(LearningScreens, LearningHands)

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from analysis import summation
-from analysis.summation.associative import RescorlaWagner, Subsampling
-from analysis.summation.notation import TrialType, parse_design
+from analysis.associative.models.error_correcting import RescorlaWagner
+from analysis.associative.models.subsampling import Subsampling
+from analysis.associative.notation import TrialType, parse_design
 from conditions.errors import InputError
 
 

@@ -7,10 +7,10 @@ import pytest
 from scipy import stats
 
 from analysis import Workers, rlwm
-from analysis.inference.fitting import maximise
-from analysis.inference.model_selection import select_models
+from analysis.modelling.fits import parameter_columns
+from analysis.modelling.fitting import maximise
+from analysis.modelling.model_selection import select_models
 from analysis.rlwm import fits as fits_module
-from analysis.rlwm.fits import parameter_columns
 from analysis.rlwm.likelihood import Choices, Problem
 from conditions.errors import InputError
 
@@ -77,7 +77,7 @@ def test_a_stopped_run_keeps_its_fits_and_never_reuses_a_stale_one(trials, tmp_p
     assert new_fits(trials.assign(action=trials.action.mask(trials.index == 0))) == 1
     assert new_fits(starts=3) == new_fits(seed=1) == new_fits(test_phase=True) == 3
     assert new_fits(models=rlwm.MODELS["rl_only"].vary("rl_only", wm_on_error=0)) == 3
-    monkeypatch.setattr("analysis.inference.parallel._code_version", lambda: "edited")
+    monkeypatch.setattr("analysis.modelling.parallel._code_version", lambda: "edited")
     assert new_fits() == 3
     workers.store.write_bytes(b"damaged" * 100)
     with pytest.raises(InputError, match="Delete it") as raised:
@@ -195,4 +195,4 @@ def test_the_fit_command_reports_both_phases(cuelab, reference, tmp_path):
     assert {"predicted_test.png", "predicted_learning.pdf", "comparison_all.png"} <= {
         p.name for p in (tmp_path / "out/figures").iterdir()
     }
-    assert "no RLWM trials" in cuelab("fit", reference / "summation/exp1.csv", fails=True)
+    assert "models can be fitted" in cuelab("fit", reference / "summation/exp1.csv", fails=True)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 
-from analysis.inference.fitting import descend, informed_starts
+from analysis.modelling.fitting import descend, informed_starts
 from analysis.rlwm import MODELS, log_likelihood
 from analysis.rlwm.likelihood import Choices, Problem
 from analysis.rlwm.models import OPTIONS, get_model

@@ -1,12 +1,11 @@
 import re
-import shutil
 
 import pandas as pd
 import pytest
 
 from analysis import load_datasets, load_trials
 from conditions.errors import InputError
-from conditions.study import Study
+from conditions.study.folder import Study
 from tests.studies import Crash, crashing_at, edit, run_virtual
 
 
@@ -164,17 +163,6 @@ def test_hostile_names_stay_text_and_a_new_report_leaves_no_old_table(
     cuelab("analyze", reference / "summation/exp2a.csv", "--out", "out")
     left = {path.name for path in (tmp_path / "out/tables").iterdir()}
     assert "mine.csv" in left and "learning_curves.csv" not in left
-
-
-def test_sessions_stored_in_format_1_still_open_and_resume(reference, tmp_path):
-    study = Study.at(shutil.copytree(reference / "format-1", tmp_path / "study"))
-    assert [len(dataset.trials) for dataset in load_datasets(study.root)] == [18, 0, 10]
-    run_virtual(study, "rlwm-exp2", "sim1", source="simulated", resume=True)
-    assert len(load_trials(study.root, experiment="rlwm-exp2")) == 27
-    plan = study.root / "data/rlwm-exp1/sim1/plan.json"
-    plan.write_bytes(plan.read_bytes().replace(b'"format":1', b'"format":2'))
-    with pytest.raises(InputError, match="newer cuelab"):
-        load_datasets(study.root)
 
 
 def test_pooling_never_merges_groups_that_learned_different_outcomes(study):

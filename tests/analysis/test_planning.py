@@ -8,8 +8,8 @@ from distributed import LocalCluster
 from scipy import stats
 
 from analysis import Workers, rlwm, summation
-from analysis.inference.parallel import run_tasks
-from conditions.study import Study
+from analysis.modelling.parallel import run_tasks
+from conditions.study.folder import Study
 from experiments.lab.new_study import init_study
 from tests.studies import edit
 
@@ -34,7 +34,7 @@ def test_recovery_finds_distinct_models_and_their_parameters(cuelab, tmp_path):
     matrix = pd.read_csv(tmp_path / "out/tables/model_recovery.csv")
     assert list(matrix.people) == [12, 0, 0, 12] and set(matrix.source) == {"simulated"}
     assert (pd.read_csv(tmp_path / "out/tables/parameter_recovery.csv").rho > 0.6).all()
-    assert "not an RLWM experiment" in cuelab("recover", "summation-exp1", fails=True)
+    assert "none to recover" in cuelab("recover", "summation-exp1", fails=True)
 
 
 def test_tied_models_share_a_person_and_the_matrices_are_normalised_differently():

@@ -5,10 +5,10 @@ import pytest
 from scipy import optimize, special, stats
 
 from analysis import rlwm
-from analysis.inference.anova import anova
-from analysis.inference.logistic import firth_regression
 from analysis.rlwm.regression import regression_trials
 from analysis.rlwm.retention import forgetting
+from analysis.stats.anova import anova
+from analysis.stats.logistic import firth_regression
 
 
 @pytest.fixture(scope="module")

@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 from analysis import load_datasets, summation
-from analysis.inference.bimodality import dip_tests
-from conditions.exclusions import paper_limits, rating_fault
+from analysis.stats.bimodality import dip_tests
+from conditions.associative.rules import rating_fault
+from conditions.study.materials import shipped_setup
 
 
 def close(value, rel=1e-6):
@@ -104,7 +105,11 @@ def test_experiment_2a_matches_r(reference):
 )
 def test_the_exclusion_limits_are_inclusive(group, a, c, kept):
     assert (
-        rating_fault({"AXY": a, "BXY": a, "CXY": c, "ABX": 35}, paper_limits(group)) is None
+        rating_fault(
+            {"AXY": a, "BXY": a, "CXY": c, "ABX": 35},
+            shipped_setup("summation-exp2a").protocol.groups[group],
+        )
+        is None
     ) == kept
 
 
@@ -140,7 +145,9 @@ def test_ties_an_empty_group_and_a_missing_compound_get_plain_statements(cuelab,
         ("r", "extra2", c, r) for c, r in ratings.items()
     ]
     table = pd.DataFrame(rows, columns=["participant", "group", "compound", "rating"])
-    table.assign(experiment="x", phase="test").to_csv(tmp_path / "tied.csv", index=False)
+    table.assign(experiment="summation-exp1", phase="test").to_csv(
+        tmp_path / "tied.csv", index=False
+    )
     text = page(cuelab, tmp_path, "tied.csv")
     for statement in (
         "Group extra has no participants",

@@ -4,7 +4,7 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from analysis.inference.bimodality import dip_tests
+from analysis.stats.bimodality import dip_tests
 
 SAMPLES = 400
 RATINGS = {

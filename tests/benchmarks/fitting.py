@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 
-from analysis.inference import fitting
+from analysis.modelling import fitting
 from analysis.rlwm import MODELS, kernel, simulate_trials
 from analysis.rlwm.fits import choices_by_person
 from analysis.rlwm.likelihood import Problem

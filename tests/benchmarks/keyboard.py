@@ -48,7 +48,7 @@ def measure():
 
     from experiments.devices.psychopy_device import PsychoPyDevice
     from experiments.runtime.presenter import Presenter
-    from experiments.runtime.screens import RlwmScreens
+    from experiments.runtime.screens import FIXATION
 
     class Paced(PsychoPyDevice):
         """Waits for a 60 Hz refresh, which Xvfb lacks, and can stall."""
@@ -72,7 +72,7 @@ def measure():
     zero = logging.defaultClock.getLastResetTime()
 
     def ours(start):
-        start(presenter.show(RlwmScreens.fixation).time)
+        start(presenter.show(FIXATION).time)
         response = presenter.response(["j"], DEADLINE_S)
         return response and response.rt
 

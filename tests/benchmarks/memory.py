@@ -8,10 +8,9 @@ from tests.window.screen import on_virtual_screen
 def measure():
     import psutil
 
-    from conditions.study import Study
-    from experiments.devices.psychopy_device import PsychoPyDevice
-    from experiments.lab.verdict import verdict
-    from experiments.runtime.launch import Request, run
+    from conditions.study.folder import Study
+    from experiments.admission import Request
+    from experiments.lab.running import run_in_window
     from tests.studies import scripted
     from tests.window.puppet import attach
 
@@ -27,7 +26,7 @@ def measure():
     attach(participant)
     with tempfile.TemporaryDirectory() as folder:
         print(
-            *verdict(run(Request(Study.at(folder), "rlwm-exp2", "1"), PsychoPyDevice))[:-1],
+            *run_in_window(Request(Study.at(folder), "rlwm-exp2", "1"))[:-1],
             sep="\n",
         )
     print(f"After block 1: {samples[0]:.0f} MB. Peak: +{max(samples) - samples[0]:.0f} MB.")

@@ -4,8 +4,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from conditions.sessions import recordings
-from conditions.study import Study
+from conditions.study.folder import Study
+from conditions.study.inventory import take_inventory
 from run_session import simulate
 from tests.benchmarks.scaling import measure
 
@@ -15,7 +15,8 @@ if __name__ == "__main__":
         start = time.perf_counter()
         simulate("rlwm-exp2", 5, folder, jobs=1)
         seconds = (time.perf_counter() - start) / 5
-        lived = sum(session.last("end")["seconds"] for session in recordings(Study.at(folder))) / 5
+        sessions = take_inventory(Study.at(folder)).sessions
+        lived = sum(session.log.last("end").seconds for session in sessions) / 5
         print(
             f"A session of {lived / 60:.0f} min takes {seconds:.2f} s: {lived / seconds:,.0f} "
             "times faster."

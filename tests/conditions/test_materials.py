@@ -2,13 +2,13 @@ import shutil
 
 import pytest
 
-from conditions.counterbalancing import make_plan
 from conditions.errors import InputError
-from conditions.materials import load_materials
-from conditions.methods import methods
-from conditions.study import Study
+from conditions.rules import Rules
+from conditions.study.folder import Study
+from conditions.study.materials import load_materials
+from conditions.study.methods import methods
 from stimuli.pictures import SHIPPED
-from tests.studies import edit, run_virtual
+from tests.studies import edit, make_plan, run_virtual
 
 EXP1 = "protocols/rlwm-exp1.yaml"
 
@@ -105,11 +105,11 @@ def test_a_lab_adds_a_compound_with_no_code(study):
         (120, 4),
         (240, 4),
     ]
-    assert "CD (4 points, 3 trials)" in methods(materials.setup)
+    assert "CD (4 points, 3 trials)" in methods(materials.setup, [], Rules())
 
 
 def test_the_methods_follow_the_protocol_that_was_used(study, cuelab):
-    shipped = methods(load_materials(Study.or_shipped(None), "rlwm-exp2").setup)
+    shipped = methods(load_materials(Study.or_shipped(None), "rlwm-exp2").setup, [], Rules())
     assert all(part in shipped for part in ("14 blocks (780 trials)", "702 trials", "(216 trials)"))
     run_virtual(study, "rlwm-exp1")
     edit(study, EXP1, learning={"deadline_s": 3})

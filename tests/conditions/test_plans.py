@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from conditions.counterbalancing import group_of, make_plan
-from conditions.materials import load_materials
-from conditions.orders import balanced_square_row, learning_order
-from conditions.plan import Plan
-from conditions.study import Study
+from conditions.associative.paradigm import ASSOCIATIVE
+from conditions.rlwm.orders import balanced_square_row, learning_order
+from conditions.study.folder import Study
+from conditions.study.materials import load_materials
 from stimuli.compounds import positions
+from tests.studies import make_plan
 
 seeds, slots = st.integers(0, 10**9), st.integers(0, 10**6)
 
@@ -118,9 +118,7 @@ def test_summation_balances_rotations_and_positions(seed, slot, experiment):
     assert all(
         places[place, cue] == (40 if cue in "XY" else 10) for place in range(3) for cue in "ABCDXY"
     )
-    assert (
-        len(drawn.ratings_test) == len({(t.compound, t.rotation) for t in drawn.ratings_test}) == 12
-    )
+    assert len(drawn.test) == len({(t.compound, t.rotation) for t in drawn.test}) == 12
     a, b = (10, 10) if drawn.group != "intra2" else (10, 8) if experiment.endswith("a") else (8, 10)
     assert {t.compound: t.outcome for t in drawn.training} == {
         "AXY": a,
@@ -132,7 +130,9 @@ def test_summation_balances_rotations_and_positions(seed, slot, experiment):
 
 def test_groups_come_in_shuffled_balanced_blocks():
     setup = materials("summation-exp1").setup
-    blocks = [tuple(group_of(setup, slot + i) for i in range(3)) for slot in range(1, 90, 3)]
+    blocks = [
+        tuple(ASSOCIATIVE.group_of(setup, slot + i) for i in range(3)) for slot in range(1, 90, 3)
+    ]
     assert all(sorted(block) == ["extra", "extra2", "intra"] for block in blocks)
     assert len(set(blocks)) > 3
 
@@ -141,4 +141,4 @@ def test_a_plan_depends_on_seed_and_slot_alone_and_survives_json():
     first = plan("rlwm-exp2", 5)
     assert first.blocks == plan("rlwm-exp2", 5, participant="other").blocks
     assert first.blocks not in (plan("rlwm-exp2", 6).blocks, plan("rlwm-exp2", 5, seed=2).blocks)
-    assert Plan.model_validate_json(first.model_dump_json()) == first
+    assert type(first).model_validate_json(first.model_dump_json()) == first

@@ -13,14 +13,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analysis import load_trials
-from conditions import tables
-from conditions.columns import Column
-from conditions.design_table import read_design
+from conditions.associative.design import read_design
+from conditions.columns import PARTICIPANT, Column
 from conditions.errors import InputError
-from conditions.exclusions import read_exclusions
-from conditions.materials import load_materials
-from conditions.roster import read_roster
-from conditions.study import DEFAULTS, Study
+from conditions.files import DEFAULTS
+from conditions.study.exclusions import read_exclusions
+from conditions.study.folder import Study
+from conditions.study.materials import load_materials
+from conditions.study.roster import read_roster
+from conditions.tables import faults
+from conditions.tables.reading import read_table
+from conditions.tables.writing import write_table
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 
@@ -149,7 +152,7 @@ def test_every_ordinary_form_reads_as_the_clean_file(tmp_path, kind):
 
 
 COLUMNS = [
-    Column("participant", "text", "", required=True),
+    PARTICIPANT,
     Column("rt", "number", "", required=True),
 ]
 
@@ -173,12 +176,12 @@ COLUMNS = [
 def test_a_table_that_cannot_be_read_names_the_cause(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=re.escape(message)):
-        tables.read_table(tmp_path / name, COLUMNS)
+        read_table(tmp_path / name, COLUMNS)
 
 
 def test_ids_stay_text_but_lose_a_decimal_point_or_a_hard_space(tmp_path):
     (tmp_path / "a.csv").write_bytes("participant,rt\n007,1\n7.0,1\nNA,1\nA\xa0B,1".encode())
-    assert list(tables.read_table(tmp_path / "a.csv", COLUMNS).participant) == [
+    assert list(read_table(tmp_path / "a.csv", COLUMNS).participant) == [
         "007",
         "7",
         "NA",
@@ -188,16 +191,16 @@ def test_ids_stay_text_but_lose_a_decimal_point_or_a_hard_space(tmp_path):
 
 def test_a_table_past_the_limits_is_refused_unread(tmp_path):
     with (tmp_path / "big.csv").open("wb") as file:
-        file.truncate(tables.MAX_BYTES + 1)
-    (tmp_path / "long.csv").write_bytes(b"1\n" * (tables.MAX_ROWS + 1))
+        file.truncate(faults.MAX_BYTES + 1)
+    (tmp_path / "long.csv").write_bytes(b"1\n" * (faults.MAX_ROWS + 1))
     for name, limit in (("big.csv", "300 MB"), ("long.csv", "2,000,000 rows")):
         with pytest.raises(InputError, match=limit):
-            tables.read_table(tmp_path / name, COLUMNS)
+            read_table(tmp_path / name, COLUMNS)
 
 
 @given(st.from_regex(r"[-+=@a-z][ -~]{0,8}[!-~]", fullmatch=True), st.floats(-1e9, 1e9))
 def test_what_we_write_is_no_formula_and_reads_back_exactly(tmp_path_factory, name, number):
     path = tmp_path_factory.mktemp("table") / "a.csv"
-    tables.write_table(path, pd.DataFrame({"participant": [name], "rt": [number]}))
+    write_table(path, pd.DataFrame({"participant": [name], "rt": [number]}))
     assert cells(path.read_text(encoding="utf-8"))[1][0][0] not in "=+-@"
-    assert tables.read_table(path, COLUMNS).to_numpy().tolist() == [[name, number]]
+    assert read_table(path, COLUMNS).to_numpy().tolist() == [[name, number]]

@@ -1,20 +1,17 @@
 import shutil
+from collections import Counter
 
 import pytest
 
 from analysis import load_datasets
 from conditions.errors import InputError
-from conditions.study import Study
+from conditions.study.folder import Study
 from experiments.lab.gather import gather
 from experiments.lab.status import study_status
 from experiments.lab.verdict import verdict
-from tests.studies import Crash, crashing_at, edit, run_virtual, short_study
+from tests.studies import Crash, crashing_at, edit, run_virtual, short_study, snapshot
 
 EXPERIMENT = "summation-exp1"
-
-
-def snapshot(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_thirty_people_on_six_offline_pcs(tmp_path, cuelab):
@@ -52,21 +49,25 @@ def test_thirty_people_on_six_offline_pcs(tmp_path, cuelab):
 
     before = snapshot(owner.root / "data")
     results = gather(owner, [tmp_path / "stick"])
-    assert results.result.str[:8].value_counts().to_dict() == {
+    assert Counter(each.result[:8] for each in results.outcomes) == {
         "already ": 28,
         "copied": 2,
         "new tria": 1,
         "CONFLICT": 1,
     }
-    assert all(path.read_bytes().startswith(data) for path, data in before.items())
+    assert all(
+        (owner.root / "data" / n).read_bytes().startswith(data) for n, data in before.items()
+    )
     before = snapshot(owner.root)
-    assert set(gather(owner, [tmp_path / "stick"]).result) == {"already here"}
+    assert {each.result[:12] for each in gather(owner, [tmp_path / "stick"]).outcomes} == {
+        "already here"
+    }
     assert snapshot(owner.root) == before
 
     edited = owner.root / "data" / EXPERIMENT / "009" / f"sub-009_{EXPERIMENT}_test.csv"
     edited.write_bytes(edited.read_bytes().replace(b",35,", b",34,"))
     printed = cuelab("status", "--study", owner.root)
-    assert f"009: changed since recording: {edited.name}" in printed
+    assert f"009: changed since recording, and analysed as it is now: {edited.name}" in printed
     assert "030 ran with protocol" in printed and "Same ID, different data" in printed
     status = study_status(owner)
     assert (
@@ -82,9 +83,7 @@ def test_thirty_people_on_six_offline_pcs(tmp_path, cuelab):
     assert list(pooled.trials.groupby("group").participant.nunique()) == [10, 10, 10]
 
     # The duplicate turns out to be another person, and is given an ID.
-    (owner.root / "conflicts" / EXPERIMENT / "002-2").rename(
-        owner.root / "data" / EXPERIMENT / "002b"
-    )
+    cuelab("mend", f"conflicts/{EXPERIMENT}/002-2", "--id", "002b", "--study", owner.root)
     assert "002 and 002b both fill slot 2" in " ".join(study_status(owner).problems)
 
 
@@ -94,14 +93,14 @@ def test_a_changed_copy_never_replaces_the_gathered_one(study, tmp_path):
     gather(owner, [study.root])
     before = snapshot(owner.root / "data")
     path.write_bytes(path.read_bytes() + b"extra,row\n")
-    assert gather(owner, [study.root]).result[0].startswith("CONFLICT")
+    assert gather(owner, [study.root]).outcomes[0].result.startswith("CONFLICT")
     assert snapshot(owner.root / "data") == before
 
 
 def test_the_verdict_and_status_apply_the_exclusion_rules(study):
     edit(study, "protocols/rlwm-exp1.yaml", exclude_below=0.99)
-    recording = run_virtual(study, "rlwm-exp1")
-    table, lines = recording.table("learning"), "\n".join(verdict(recording))
+    stored = run_virtual(study, "rlwm-exp1")
+    table, lines = stored.table("learning"), "\n".join(verdict(study, stored))
     assert (
         f"18 of 18 trials, {table.correct.mean():.0%} correct, {table.action.isna().sum()} missed"
         in lines
@@ -125,7 +124,7 @@ def test_contact_sheets(study, cuelab, tmp_path):
     edit(study, "study.yaml", experiments=["summation-exp2a", "rlwm-exp1"])
     edit(study, "protocols/rlwm-exp1.yaml", categories=["fruit", "birds", "bugs"])
     cuelab("stimuli", "--study", study.root, "--out", "sheets")
-    assert [path.stat().st_size > 50_000 for path in (tmp_path / "sheets").iterdir()] == [
+    assert [path.stat().st_size > 50_000 for path in tmp_path.glob("sheets/*.png")] == [
         True,
         True,
     ]

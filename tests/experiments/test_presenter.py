@@ -2,11 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from experiments.admission import Request
 from experiments.devices.virtual import Faults, VirtualDevice
-from experiments.runtime.launch import Request, run
+from experiments.launch import run
 from experiments.runtime.presenter import Presenter, Response
 from experiments.runtime.scenes import Press, Scene
-from experiments.tasks.allergy import Choice, choose
+from experiments.tasks.rating_input import Choice, choose
 from tests.studies import rows, run_virtual, scripted, short_study
 
 rates = st.sampled_from([60, 75, 144])

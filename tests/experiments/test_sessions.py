@@ -3,17 +3,19 @@ import json
 
 import pytest
 
+from conditions import disk
 from conditions.errors import InputError
-from conditions.sessions import Recording
-from conditions.study import Study
-from experiments.runtime import record
+from conditions.study.folder import Study
+from conditions.study.materials import load_materials
+from conditions.study.session import StoredSession
 from experiments.runtime.scenes import Click, Press
-from experiments.runtime.screens import BUTTON
+from experiments.tasks.rating import BUTTON
 from tests.studies import (
     Crash,
     crashing_at,
     edit,
     last_attempts,
+    make_plan,
     rows,
     run_virtual,
     scripted,
@@ -39,13 +41,15 @@ def staff(key, on_failure=lambda: None, pause_at=None):
 
     def person(scene):
         seen.append(scene.kind)
-        if "not saved" in words([scene]):
+        if scene.find("not saved"):
             on_failure()
-        if "everything is saved" in words([scene]):
+        if scene.find("paused"):
             return [Press(key, 1)]
         chord = [Press("lctrl", 0.01), Press("p", 0.02)]
         if pause_at == (scene.kind, seen.count(scene.kind)):
-            return chord + (scripted(scene) if scene.kind in ("stimulus", "letter") else [])
+            return chord + (
+                scripted(scene) if scene.kind in ("stimulus", "letter", "probe") else []
+            )
         return scripted(scene)
 
     return person
@@ -58,7 +62,7 @@ def test_a_run_cut_off_at_every_write_resumes_to_the_same_rows(
 ):
     """Each launch saves one more thing and dies in the next write, before, during or after it."""
     whole = run_virtual(short_study(tmp_path / "twin"), experiment)
-    study, write, cut_at = short_study(tmp_path / "study"), record.write_through, set()
+    study, write, cut_at = short_study(tmp_path / "study"), disk.write_through, set()
     folder, dead = study.root / "data" / experiment / "001", []
 
     def dying(path, data, mode):
@@ -75,26 +79,28 @@ def test_a_run_cut_off_at_every_write_resumes_to_the_same_rows(
             raise Crash
         write(path, data, mode)
 
-    monkeypatch.setattr(record, "write_through", dying)
+    monkeypatch.setattr(disk, "write_through", dying)
     saved = {}
-    while Recording(folder).state == "unfinished":
+    while StoredSession(folder).state == "unfinished":
         dead.clear()
         try:
             run_virtual(study, experiment, resume=folder.exists())
         except Crash:
             assert all(path.read_bytes().startswith(data) for path, data in saved.items())
-            saved = {path: Recording(folder).contents(path.name) for path in folder.glob("*.csv")}
+            saved = {
+                path: StoredSession(folder).contents(path.name) for path in folder.glob("*.csv")
+            }
 
-    assert len(cut_at) >= sum(whole.plan.n_trials.values())
+    assert len(cut_at) >= sum(whole.n_planned.values())
     assert last_attempts(rows(folder)) == last_attempts(rows(whole.folder))
-    assert Recording(folder).changed_files() == []
+    assert StoredSession(folder).changed_files() == []
 
 
 def test_each_trial_is_on_disk_before_the_next_starts(study):
     folder, on_disk = study.root / "data/rlwm-exp2/001", []
 
     def person(scene):
-        if scene.kind in ("stimulus", "letter"):
+        if scene.kind in ("stimulus", "letter", "probe"):
             on_disk.append(sum(map(len, rows(folder).values())))
         return scripted(scene)
 
@@ -128,7 +134,7 @@ def test_resume_follows_the_stored_plan_not_the_edited_protocol(study, tmp_path)
 def test_a_file_that_excel_saved_is_mended_and_reported_but_a_sorted_one_is_refused(study):
     with pytest.raises(Crash):
         run_virtual(study, "rlwm-exp1", person=crashing_at("stimulus", 5))
-    path = Recording(study.root / "data/rlwm-exp1/001").csv("learning")
+    path = StoredSession(study.root / "data/rlwm-exp1/001").csv("learning")
     original = path.read_bytes()
     header, *lines = original.splitlines(keepends=True)
     path.write_bytes(header + b"".join(reversed(lines)))
@@ -146,19 +152,19 @@ def test_a_file_that_excel_saved_is_mended_and_reported_but_a_sorted_one_is_refu
 )
 def test_a_failing_write_pauses_and_keeps_the_trial(study, tmp_path, monkeypatch, error):
     whole = run_virtual(short_study(tmp_path / "twin"), "rlwm-exp1")
-    write, writes, retries = record.write_through, [], []
+    write, writes, retries = disk.write_through, [], []
 
     def failing(path, data, mode):
         writes.append(path)
-        if len(writes) >= 6 and len(retries) < 3:
+        if len(writes) >= 7 and len(retries) < 3:
             write(path, data[:9], mode)
             raise error
         write(path, data, mode)
 
-    monkeypatch.setattr(record, "write_through", failing)
-    recording = run_virtual(study, "rlwm-exp1", person=staff("c", lambda: retries.append(1)))
-    assert len(retries) == 3 and rows(recording.folder) == rows(whole.folder)
-    assert list(recording.table("learning").query("after_break == 1").trial) == [5]
+    monkeypatch.setattr(disk, "write_through", failing)
+    stored = run_virtual(study, "rlwm-exp1", person=staff("c", lambda: retries.append(1)))
+    assert len(retries) == 3 and rows(stored.folder) == rows(whole.folder)
+    assert list(stored.table("learning").query("after_break == 1").trial) == [5]
 
 
 @pytest.mark.parametrize(
@@ -167,21 +173,19 @@ def test_a_failing_write_pauses_and_keeps_the_trial(study, tmp_path, monkeypatch
         ("rlwm-exp2", ("stimulus", 3)),
         ("rlwm-exp2", ("page", 2)),
         ("rlwm-exp2", ("letter", 2)),
-        ("rlwm-exp2", ("stimulus", 20)),
+        ("rlwm-exp2", ("probe", 2)),
         ("summation-exp1", ("rating", 2)),
     ],
 )
 @pytest.mark.parametrize("key", ["c", "s"])
 def test_the_experimenter_can_pause_and_go_on_or_stop(study, tmp_path, experiment, place, key):
-    recording = run_virtual(study, experiment, person=staff(key, pause_at=place))
+    stored = run_virtual(study, experiment, person=staff(key, pause_at=place))
     if key == "s":
-        assert (
-            recording.state == "unfinished" and recording.last("stop")["reason"] == "experimenter"
-        )
-        recording = run_virtual(study, experiment, resume=True)
+        assert stored.state == "unfinished" and stored.log.last("stop").reason == "experimenter"
+        stored = run_virtual(study, experiment, resume=True)
     whole = run_virtual(short_study(tmp_path / "twin"), experiment)
-    assert last_attempts(rows(recording.folder)) == last_attempts(rows(whole.folder))
-    assert sum(recording.table(phase).after_break.sum() for phase in recording.plan.n_trials) == 1
+    assert last_attempts(rows(stored.folder)) == last_attempts(rows(whole.folder))
+    assert sum(stored.table(phase).after_break.sum() for phase in stored.n_planned) == 1
 
 
 def test_a_used_id_is_refused_in_any_spelling(tmp_path):
@@ -220,11 +224,11 @@ def test_an_unsafe_id_is_refused(tmp_path, participant):
 
 
 def test_any_sensible_id_runs_on_the_shipped_protocol_with_no_init(tmp_path):
-    recording = run_virtual(Study.at(tmp_path), "summation-exp2b", "Zoë Müller", group="Intra2")
-    assert recording.csv("test").name == "sub-Zoë Müller_summation-exp2b_test.csv"
-    assert (recording.plan.group, recording.plan.group_overridden) == ("intra2", True)
-    assert json.loads((recording.folder / "plan.json").read_bytes())["format"] == 1
-    training = recording.table("training")
+    stored = run_virtual(Study.at(tmp_path), "summation-exp2b", "Zoë Müller", group="Intra2")
+    assert stored.csv("test").name == "sub-Zoë Müller_summation-exp2b_test.csv"
+    assert (stored.plan.group, stored.plan.group_overridden) == ("intra2", True)
+    assert json.loads((stored.folder / "plan.json").read_bytes())["format"] == 2
+    training = stored.table("training")
     assert (training.correct == (training.compound != "AXY")).all() and len(training) == 120
     first = training[training.compound == "AXY"].iloc[0]
     assert (first.rating, first.changes, first.first_rt, first.rt) == (10, 1, 0.05, 0.2)
@@ -269,19 +273,18 @@ def answering(plan, right):
 
 def test_experiment_1_pays_and_stops_early_below_chance(tmp_path):
     study, seen = Study.at(tmp_path), []
-    plan = run_virtual(study, "rlwm-exp1", "a1").plan
-    good = run_virtual(study, "rlwm-exp1", "b1", person=watching(seen, answering(plan, True)))
-    end = good.last("end")
+    plan = make_plan(load_materials(study, "rlwm-exp1"), "1", 1)
+    good = run_virtual(study, "rlwm-exp1", "1", person=watching(seen, answering(plan, True)))
+    end = good.log.last("end")
     assert len(good.table("learning")) == good.table("learning").correct.sum() == 780
-    assert end["payment"] == pytest.approx(
-        0.5 + 0.04 * end["seconds"] / 60 + 0.002 * 780, abs=0.005
-    )
+    assert end.payment == pytest.approx(0.5 + 0.04 * end.seconds / 60 + 0.002 * 780, abs=0.005)
     assert (
-        f"${end['payment']:.2f}" in words(seen[-1:])
-        and words(seen).count("raises your payment") == 14
+        f"${end.payment:.2f}" in words(seen[-1:]) and words(seen).count("raises your payment") == 14
     )
 
-    poor = run_virtual(study, "rlwm-exp1", "c1", person=answering(plan, False))
+    poor = run_virtual(
+        Study.at(tmp_path / "other"), "rlwm-exp1", "1", person=answering(plan, False)
+    )
     assert poor.state == "stopped early" and poor.table("learning").block.max() == 4
 
 
@@ -298,10 +301,10 @@ def test_nothing_hints_at_the_test_and_it_gives_no_feedback(study):
 
 def test_a_pilot_is_marked_on_every_screen_and_stored_apart(study):
     seen = []
-    recording = run_virtual(study, "rlwm-exp1", "try", person=watching(seen), source="pilot")
+    stored = run_virtual(study, "rlwm-exp1", "try", person=watching(seen), source="pilot")
     assert all("PILOT" in words([scene]) for scene in seen)
-    assert recording.folder == study.root / "pilot/rlwm-exp1/try"
-    assert set(recording.table("learning").source) == {"pilot"}
+    assert stored.folder == study.root / "pilot/rlwm-exp1/try"
+    assert set(stored.table("learning").source) == {"pilot"}
 
 
 @pytest.mark.parametrize(
@@ -329,4 +332,4 @@ def test_the_check_finds_a_dead_key_and_a_mouse_that_lands_elsewhere(
             person=lambda scene: filter(None, map(broken, scripted(scene))),
             check=True,
         )
-    assert run_virtual(study, experiment, check=True).last("start")["checks"]["refresh_hz"] == 60
+    assert run_virtual(study, experiment, check=True).log.last("start").checks["refresh_hz"] == 60

@@ -2,25 +2,27 @@
 
 from PIL import Image, ImageOps
 
-from conditions.counterbalancing import make_plan
-from conditions.materials import load_materials
-from conditions.study import Study
+from conditions.study.folder import Study
+from conditions.study.materials import load_materials
 from experiments.devices.psychopy_device import PsychoPyDevice
-from experiments.runtime.screens import screens_for
+from experiments.tasks.learning import LearningScreens
+from experiments.tasks.nback import NBackScreens
+from experiments.tasks.rating import RatingScreens
+from tests.studies import make_plan
 from tests.window.screen import ROOT, on_virtual_screen
 
 
 def draw_tasks():
     study = Study.or_shipped(None)
-    rlwm = screens_for(make_plan(load_materials(study, "rlwm-exp2"), "1", 1), study)
-    allergy = screens_for(
-        make_plan(load_materials(study, "summation-exp1"), "1", 1, group="extra2"), study
-    )
+    rlwm_plan = make_plan(load_materials(study, "rlwm-exp2"), "1", 1)
+    rlwm, nback = LearningScreens(rlwm_plan, study.files), NBackScreens(rlwm_plan, study.files)
+    rating_plan = make_plan(load_materials(study, "summation-exp1"), "1", 1, group="extra2")
+    allergy = RatingScreens(rating_plan, study.files)
     block = next(b for b in rlwm.plan.blocks if (b.condition, b.set_size) == ("variants", 6))
     scenes = [
         rlwm.preview(block),
         rlwm.stimulus(block.stimuli[0]),
-        rlwm.letter("K"),
+        nback.letter("K"),
         allergy.rating(allergy.plan.training[0], 10),
     ]
     device, strip = PsychoPyDevice(windowed=True), Image.new("RGB", (4 * 520, 386), "white")

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from conditions.sessions import Recording
+from conditions.study.session import StoredSession
 from tests.studies import Crash, crashing_at, run_virtual, short_study
 from tests.window.screen import finish, puppet
 
@@ -40,7 +40,7 @@ def test_the_dialog_catches_a_typing_error_and_then_starts_a_session(display, tm
         finally:
             process.kill()
     assert [r.name for r in (study.root / "data" / "summation-exp2a").iterdir()] == ["002"]
-    assert Recording(study.root / "data" / "summation-exp2a" / "002").state == "finished"
+    assert StoredSession(study.root / "data" / "summation-exp2a" / "002").state == "finished"
     assert "Finished" in output and "intra" not in output
 
 
@@ -57,6 +57,6 @@ def test_the_dialog_offers_to_resume(display, tmp_path):
             finish(process)
         finally:
             process.kill()
-    recording = Recording(study.root / "data" / "rlwm-exp1" / "001")
-    assert recording.state == "finished"
-    assert list(recording.table("learning").after_break) == [0] * 14 + [1, 0, 0, 0]
+    stored = StoredSession(study.root / "data" / "rlwm-exp1" / "001")
+    assert stored.state == "finished"
+    assert list(stored.table("learning").after_break) == [0] * 14 + [1, 0, 0, 0]

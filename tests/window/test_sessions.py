@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from conditions.sessions import Recording
+from conditions.study.session import StoredSession
 from tests.studies import last_attempts, rows, run_virtual, short_study
 from tests.window.screen import ROOT, finish, puppet
 
@@ -25,12 +25,12 @@ def test_a_script_in_a_real_window_records_what_a_virtual_run_does(
         puppet(display, script(experiment), "--participant", "001", "--study", study.root)
     )
 
-    real = Recording(study.root / "data" / experiment / "001")
+    real = StoredSession(study.root / "data" / experiment / "001")
     assert rows(real.folder) == rows(run_virtual(short_study(tmp_path / "twin"), experiment).folder)
     assert "Finished." in output
-    start = real.last("start")
-    assert start["device"]["keyboard"] == "ptb" and start["device"]["full_screen"]
-    assert "space" in start["checks"]["keys"]
+    start = real.log.last("start")
+    assert start.device["keyboard"] == "ptb" and start.device["full_screen"]
+    assert "space" in start.checks["keys"]
     if experiment.startswith("summation"):
         assert set(real.table("test").rating) == {0, 10, 35}
     else:
@@ -62,7 +62,7 @@ def test_a_killed_process_resumes_with_no_row_lost_repeated_or_changed(
             time.sleep(0.005)
         process.kill()
     before = path.read_bytes()
-    assert Recording(path.parent).state == "unfinished"
+    assert StoredSession(path.parent).state == "unfinished"
 
     finish(puppet(display, *command, "--resume"))
 

@@ -1,6 +1,8 @@
 # RLWM Experiment 1 (Yoo, Keglovits & Collins, 2023).
 # Times are in seconds. "Ours" marks a setting that the paper leaves open.
 
+paradigm: rlwm
+script:                    # A script in the study folder; empty for cuelab's own.
 texts: texts.yaml
 pictures:                  # A folder in the study folder; empty for cuelab's drawings.
 categories:                # Each block needs its own. Remove the list to use them all.
@@ -30,4 +32,8 @@ early_stop:                # End the session if accuracy so far is lower.
   after_blocks: [4, 8]
   below: 0.3333
 
-exclude_below: 0.4         # The analysis leaves out people with lower accuracy.
+# The nback and test sections of rlwm-exp2.yaml can be added here, and the two above removed.
+
+# Analysis settings. They apply to every session, whenever it was recorded.
+exclude_below: 0.4         # Leave out people with lower accuracy.
+exclude_answered_below: 0.5  # Leave out people and blocks with a lower share of answers.

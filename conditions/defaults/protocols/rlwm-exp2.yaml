@@ -1,6 +1,8 @@
 # RLWM Experiment 2 (Yoo, Keglovits & Collins, 2023).
 # Times are in seconds. "Ours" marks a setting that the paper leaves open.
 
+paradigm: rlwm
+script:                    # A script in the study folder; empty for cuelab's own.
 texts: texts.yaml
 pictures:                  # A folder in the study folder; empty for cuelab's drawings.
 categories:                # Each block needs its own. Remove the list to use them all.
@@ -35,3 +37,9 @@ test:
   passes: 4                # Each shows every stimulus once.
   deadline_s: 1.5          # Ours.
   fixation_s: 0.5          # Ours.
+
+# The payment and early_stop sections of rlwm-exp1.yaml can be added here, and the two above removed.
+
+# Analysis settings. They apply to every session, whenever it was recorded.
+exclude_below:             # Leave out people with lower accuracy; empty only flags them.
+exclude_answered_below: 0.5  # Leave out people and blocks with a lower share of answers.

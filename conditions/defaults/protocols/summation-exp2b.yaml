@@ -1,6 +1,8 @@
 # Summation Experiment 2b (Pérez et al., 2022).
 # Times are in seconds. "Ours" marks a setting that the paper leaves open.
 
+paradigm: associative
+script:                    # A script in the study folder; empty for cuelab's own.
 texts: texts.yaml
 design: designs/summation-exp2b.csv
 

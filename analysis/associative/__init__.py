@@ -1,0 +1,1 @@
+"""Ratings of compound cues, and models of associative learning."""

@@ -1,0 +1,62 @@
+"""Ratings in training and at test, for any design."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.loading.selection import phase_rows
+
+USUAL_STEPS = (25, 20, 10, 5, 2, 1, 0.5, 0.25, 0.2, 0.1, 0.05, 0.02, 0.01)
+CONTINUOUS_POINTS = 100
+
+
+@dataclass(frozen=True)
+class Scale:
+    top: float
+    step: float
+
+
+def scale_of(ratings: pd.Series) -> Scale:
+    """Find the scale of ratings that come with no protocol: the coarsest that they all lie on.
+
+    It has at least five points. A few ratings may lie between its points, as means of two do. A
+    scale with no steps is cut into a hundred.
+    """
+    values = ratings.dropna().to_numpy(float)
+    distinct = np.unique(values.round(9))
+    if len(distinct) < 2:
+        return Scale(max(values.max(initial=0), 1), 1)
+    span = float(np.ptp(distinct))
+    for step in sorted({*USUAL_STEPS, float(np.diff(distinct).min())}, reverse=True):
+        points = (values - distinct[0]) / step
+        on_a_point = np.abs(points - points.round()) < 0.02
+        # People favour round numbers, so only many of them and nothing else show a coarse scale.
+        if step > 1 and not (on_a_point.all() and len(distinct) >= 5):
+            continue
+        if 4 <= span / step <= 10 * CONTINUOUS_POINTS and on_a_point.mean() >= 0.85:
+            return Scale(distinct[-1], step)
+    return Scale(distinct[-1], span / CONTINUOUS_POINTS)
+
+
+def compound_means(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return each person's mean test rating of each compound, indexed by participant and group."""
+    test = phase_rows(trials, "test", "rating")
+    return test.groupby(["participant", "group", "compound"]).rating.mean().unstack()
+
+
+def describe(means: pd.DataFrame) -> pd.DataFrame:
+    """Summarise people's means by group and compound."""
+    ratings = means.stack().dropna().sort_index(level="group", sort_remaining=False, kind="stable")
+    summary = ratings.groupby(["group", "compound"], sort=False)
+    return summary.agg(n="size", mean="mean", sem="sem", median="median").reset_index()
+
+
+def training_curves(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return the mean rating at each presentation of each training compound, by group."""
+    training = phase_rows(trials, "training", "trial").sort_values("trial")
+    training = training.assign(
+        presentation=training.groupby(["participant", "compound"]).cumcount() + 1
+    )
+    ratings = training.groupby(["group", "compound", "presentation"]).rating
+    return ratings.agg(n="count", mean="mean", sem="sem").reset_index()

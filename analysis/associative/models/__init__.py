@@ -1,0 +1,1 @@
+"""Models of associative learning, a file for each family. `names` lists them."""

@@ -1,0 +1,1 @@
+"""A study's data in formats for sharing."""

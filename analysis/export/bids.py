@@ -1,0 +1,236 @@
+"""Exporting a study in the Brain Imaging Data Structure, as behavioural events."""
+
+import json
+import shutil
+import tempfile
+import warnings
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from analysis.export.labels import plain_label, subject_labels, unique_labels, write_key
+from conditions import VERSION
+from conditions.columns import Column
+from conditions.console import progress
+from conditions.errors import InputError, InputWarning
+from conditions.study.exclusions import unread_lists
+from conditions.study.findings import findings, unmatched_exclusions
+from conditions.study.folder import Study
+from conditions.study.inventory import Inventory, take_inventory
+from conditions.study.methods import methods
+from conditions.study.session import StoredSession
+from conditions.tables.frames import records
+from conditions.tables.writing import table_bytes
+from stimuli.drawing import draw
+from stimuli.items import Compound, Item, Picture
+from stimuli.pictures import SHIPPED
+
+STIMULUS_PX = 448
+
+_RENAMED = {"rt": "response_time"}
+_PER_PERSON = ("participant", "experiment")
+_PARTICIPANTS = (
+    Column("experiment", "text", "The experiment that they did."),
+    Column("source", "text", "Whether they are a person.", levels=("real", "simulated")),
+    Column("group", "text", "Their group."),
+    Column("slot", "integer", "Their number in the counterbalancing."),
+    Column("protocol", "text", "The version of the protocol, as stored under code/."),
+    Column("state", "text", "Whether the session finished, stopped early or is unfinished."),
+    Column("exclusion", "text", "The exclusion rule that a finished session fails, if any."),
+)
+
+
+@dataclass(frozen=True)
+class Export:
+    participants: pd.DataFrame
+    key: Path
+    """The file beside the export that says whose each label is."""
+    warnings: list[str]
+
+
+def export_bids(study: Path | str | None, out: Path | str) -> pd.DataFrame:
+    """Write a study's sessions as a BIDS data set, and return its table of participants.
+
+    Real sessions are exported, or simulated ones if there are no others. Pilots, PC names and dates
+    are left out, and so is everyone on the exclusion list. The key to the subjects' labels is
+    written beside ``out``. Whatever is amiss in the study is an `InputWarning`.
+    """
+    export = write_export(Study.existing(study), Path(out))
+    for warning in export.warnings:
+        warnings.warn(warning, InputWarning, stacklevel=2)
+    return export.participants
+
+
+def write_export(study: Study, out: Path) -> Export:
+    """Do the work of `export_bids`. The folder appears whole or not at all."""
+    inventory, out = take_inventory(study), out.resolve()
+    doubts = unmatched_exclusions(inventory)
+    doubts += [
+        each.message for each in unread_lists(study.root, inventory.exclusions) if each.matters
+    ]
+    if doubts:
+        raise InputError(f"{doubts[0]} Correct that first, so that nobody is shared by mistake.")
+    shareable = [s for s in inventory.sessions if not (inventory.listed(s) or s.fault)]
+    source = "real" if any(session.source == "real" for session in shareable) else "simulated"
+    sessions = [session for session in shareable if session.source == source]
+    problems = [finding.text for finding in findings(inventory) if finding.is_problem]
+    problems += [
+        f"{inventory.where(s.folder)} has no trials to export." for s in sessions if s.is_empty
+    ]
+    sessions = [session for session in sessions if not session.is_empty]
+    if not sessions:
+        raise InputError(
+            "\n".join([f"There are no sessions to export in {study.root}.", *problems])
+        )
+    if out.exists() and any(out.iterdir()):
+        raise InputError(
+            f"{out} is not empty. Name a new folder, so that no old file stays in the export."
+        )
+
+    labels = subject_labels(sessions)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".cuelab-", dir=out.parent) as staging:
+        draft = Path(staging, out.name)
+        participants = _write_data_set(inventory, labels, draft)
+        key = write_key(labels, out)
+        if out.exists():  # It is empty, and may be somebody's working folder.
+            for path in draft.iterdir():
+                path.rename(out / path.name)
+        else:
+            draft.rename(out)
+    return Export(participants, key, problems)
+
+
+def _write_data_set(
+    inventory: Inventory, labels: dict[str, StoredSession], out: Path
+) -> pd.DataFrame:
+    people, stimuli = [], dict[Item, str]()
+    tasks = unique_labels([session.experiment for session in labels.values()])
+    for label, session in progress(labels.items(), len(labels), "Exporting"):
+        for phase in session.readable_phases:
+            task = tasks[session.experiment] + plain_label(phase)
+            _write_events(inventory.study, session, phase, f"sub-{label}", task, stimuli, out)
+        finished = session.state == "finished"
+        people.append(
+            {
+                "participant_id": f"sub-{label}",
+                "experiment": session.experiment,
+                "source": session.source,
+                "group": session.plan.group,
+                "slot": session.plan.slot,
+                "protocol": session.plan.setup.version,
+                "state": session.state,
+                "exclusion": inventory.selection(session).exclusion if finished else None,
+            }
+        )
+    participants = pd.DataFrame(people)
+    _write_tsv(out / "participants.tsv", participants)
+    _write_json(out / "participants.json", _sidecar(_PARTICIPANTS))
+    _write_stimuli(stimuli, out / "stimuli")
+    _describe(inventory, list(labels.values()), out)
+    return participants
+
+
+def _write_events(
+    study: Study,
+    session: StoredSession,
+    phase: str,
+    subject: str,
+    task: str,
+    stimuli: dict[Item, str],
+    out: Path,
+) -> None:
+    table, paradigm = session.table(phase), session.paradigm
+    if table.empty:
+        return
+    columns = [c for c in paradigm.phase(phase).columns if c.name not in _PER_PERSON]
+    names = dict.fromkeys(["onset", "duration", *(column.name for column in columns)])
+    events = table[list(names)].rename(columns=_RENAMED)
+    shown = [paradigm.shown(session.plan, study.files, row) for row in records(table)]
+    for item in (item for item in shown if item):
+        stimuli.setdefault(item, _file_name(item, len(stimuli)))
+    if any(shown):
+        events["stim_file"] = [stimuli[item] if item else None for item in shown]
+    _write_tsv(out / subject / "beh" / f"{subject}_task-{task}_events.tsv", events)
+    _write_json(out / f"task-{task}_events.json", {"TaskName": task, **_sidecar(columns)})
+
+
+def _file_name(item: Item, number: int) -> str:
+    match item:
+        case Picture():
+            name = plain_label(item.noun)
+        case Compound():
+            name = f"{item.cues}-{item.rotation}"
+        case _:
+            name = "stimulus"
+    return f"{number + 1:03}_{name}.png"
+
+
+def _write_stimuli(stimuli: dict[Item, str], folder: Path) -> None:
+    for item, name in stimuli.items():
+        folder.mkdir(exist_ok=True)
+        # Drawn afresh, because a photograph's own file may say where and when it was taken.
+        image = draw(item, STIMULUS_PX)
+        image.info.clear()
+        image.save(folder / name)
+    if any(isinstance(item, Picture) and item.path.is_relative_to(SHIPPED) for item in stimuli):
+        for name in ("CREDITS.md", "Apache-2.0.txt", "catalogue.csv"):
+            shutil.copyfile(SHIPPED.parent / name, folder / name)
+
+
+def _describe(inventory: Inventory, sessions: list[StoredSession], out: Path) -> None:
+    """Write the description, the README with the methods, and each protocol."""
+    versions = defaultdict(list)
+    for session in sessions:
+        versions[session.experiment, session.plan.setup.version].append(session.plan)
+    name = ", ".join(dict.fromkeys(experiment for experiment, _ in versions))
+    if sessions[0].source == "simulated":
+        name = f"SIMULATED data: {name}"
+    generator = {"Name": "cuelab", "Version": VERSION}
+    description = {
+        "Name": name,
+        "BIDSVersion": "1.10.0",
+        "DatasetType": "raw",
+        "GeneratedBy": [generator],
+    }
+    _write_json(out / "dataset_description.json", description)
+    paragraphs = [
+        name,
+        f"{len(sessions)} session(s). participants.tsv says which finished and which fail an "
+        "exclusion rule. Pilots, and people whom the experimenter listed for exclusion, are not "
+        "included.",
+    ]
+    for (experiment, version), plans in versions.items():
+        setup = plans[0].setup
+        text = methods(setup, plans, inventory.rules(setup))
+        paragraphs.append(f"{experiment}, protocol {version}: {text}")
+        # File names could say whose PC it was.
+        private: dict[str, Any] = {"protocol": setup.protocol.OUTSIDE_VERSION, "texts": {"font"}}
+        settings = setup.model_dump(mode="json", exclude=private)
+        _write_json(out / "code" / f"{experiment}_{version}.json", settings)
+    (out / "README").write_text("\n\n".join(paragraphs) + "\n", encoding="utf-8")
+
+
+def _sidecar(columns: Sequence[Column]) -> dict[str, object]:
+    return {
+        _RENAMED.get(column.name, column.name): {
+            "Description": column.meaning.replace("empty", "n/a"),
+            **({"Units": column.unit} if column.unit else {}),
+            **({"Levels": {level: level for level in column.levels}} if column.levels else {}),
+        }
+        for column in columns
+    }
+
+
+def _write_tsv(path: Path, table: pd.DataFrame) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(table_bytes(table, sep="\t", na_rep="n/a", float_format="%.12g"))
+
+
+def _write_json(path: Path, value: object) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")

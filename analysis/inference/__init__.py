@@ -1,1 +1,0 @@
-"""Statistics, fitting and simulation studies that know no particular model."""

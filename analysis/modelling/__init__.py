@@ -1,0 +1,1 @@
+"""Fitting, comparison, recovery and power, for any model of any paradigm."""

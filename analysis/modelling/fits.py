@@ -1,0 +1,15 @@
+"""The table of fits that every model gives: a row per person and model."""
+
+import pandas as pd
+
+SWITCHES = ("interaction", "test_phase")
+"""Columns that say how a model was fitted. One model can be in a table both ways."""
+SUMMARY = [
+    *("experiment", "source", "participant", "model", "test_phase", "interaction", "loglik"),
+    *("n_trials", "n_params", "aic", "aicc", "bic", "starts", "starts_agreeing", "on_bound"),
+]
+"""The columns that are not parameters."""
+
+
+def parameter_columns(fits: pd.DataFrame) -> list[str]:
+    return [name for name in fits.columns if name not in SUMMARY and fits[name].notna().any()]

@@ -1,0 +1,70 @@
+"""Comparing models from each person's maximum likelihood."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special, stats
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Random-effects model selection (Stephan et al., 2009; Rigoux et al., 2014)."""
+
+    alpha: np.ndarray
+    exp_r: np.ndarray
+    xp: np.ndarray
+    pxp: np.ndarray
+    bor: float
+
+
+def with_criteria(fits: pd.DataFrame) -> pd.DataFrame:
+    """Add AIC, AICc and BIC, from ``loglik``, ``n_params`` and the scored ``n_trials``."""
+    k, n = fits.n_params, fits.n_trials
+    aic = 2 * k - 2 * fits.loglik
+    return fits.assign(
+        aic=aic, aicc=aic + 2 * k * (k + 1) / (n - k - 1), bic=k * np.log(n) - 2 * fits.loglik
+    )
+
+
+def select_models(evidence: np.ndarray) -> Selection:
+    """Infer how common each model is from log evidence, a row per person. The prior is ones."""
+    evidence = evidence - evidence.max(axis=1, keepdims=True)
+    n_models = evidence.shape[1]
+    alpha = np.ones(n_models)
+    for _ in range(100_000):
+        log_r = special.digamma(alpha) - special.digamma(alpha.sum())
+        assignment = special.softmax(evidence + log_r, axis=1)
+        previous, alpha = alpha, 1 + assignment.sum(axis=0)
+        if np.abs(alpha - previous).max() < 1e-9:
+            break
+    # Free energies of "frequencies differ" and of "all models are equally common".
+    differ = (
+        (assignment * (evidence + log_r)).sum()
+        + special.entr(assignment).sum()
+        + special.gammaln(n_models)
+        + stats.dirichlet.entropy(alpha)
+    )
+    equal = (special.logsumexp(evidence, axis=1) - np.log(n_models)).sum()
+    bor = float(special.expit(equal - differ))
+    xp = _exceedance(alpha)
+    return Selection(alpha, alpha / alpha.sum(), xp, (1 - bor) * xp + bor / n_models, bor)
+
+
+def median_interval(values: np.ndarray, seed: int = 0) -> tuple[float, float]:
+    """Return the 95% percentile bootstrap interval of a median."""
+    samples = np.random.default_rng(seed).choice(values, (2000, len(values)))
+    low, high = np.quantile(np.median(samples, axis=1), [0.025, 0.975])
+    return low, high
+
+
+def _exceedance(alpha: np.ndarray) -> np.ndarray:
+    """The chance that each Dirichlet share is the largest, by integration and not by sampling."""
+    # Shares are gamma variates over their sum. On a log scale the integrand is a smooth bump.
+    low, high = stats.gamma.ppf(np.array([1e-12, 1 - 1e-12]), float(alpha.max()))
+    x = np.geomspace(low, high, 4000)[:, None]
+    log_cdf = np.log(np.maximum(special.gammainc(alpha, x), 1e-300))
+    xp = (x * stats.gamma.pdf(x, alpha) * np.exp(log_cdf.sum(axis=1, keepdims=True) - log_cdf)).sum(
+        axis=0
+    )
+    return xp / xp.sum()

@@ -1,0 +1,113 @@
+"""What the analysis needs from a paradigm. One with no entry of its own gets these defaults."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from analysis.loading.dataset import Dataset
+from analysis.modelling.parallel import Workers
+from analysis.report.document import Paragraph, Section
+from conditions.errors import InputError
+from conditions.paradigm import Materials
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """What simulated people are like. A paradigm refuses those that it has no use for."""
+
+    model: str | None = None
+    fits: Path | str | None = None
+    full_share: Mapping[str, float] | None = None
+
+    def refuse(self, experiment: str, *names: str) -> None:
+        if given := [name for name in names if getattr(self, name)]:
+            raise InputError(f"--{given[0].replace('_', '-')} does not apply to {experiment}.")
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    models: Sequence[str] = ()
+    starts: int = 20
+    test_phase: bool = False
+    interaction: bool = False
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class PowerOptions:
+    sizes: Sequence[int]
+    studies: int = 100
+    effect: float = 1
+    fit_models: bool = True
+    starts: int = 20
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class People:
+    learners: Sequence[object]
+    """The models that do the learning of simulated participants."""
+    truth: pd.DataFrame
+    """What each of them truly is."""
+
+
+@dataclass(frozen=True)
+class Simulated:
+    """The results of a simulation study, with its assumptions in words."""
+
+    table: pd.DataFrame
+    assumed: str
+
+
+class Analysis:
+    has_models = False
+    """Whether `fit` has anything to fit."""
+
+    def sections(self, dataset: Dataset) -> list[Section]:
+        """Present a data set's behaviour."""
+        text = "This paradigm has no statistics here. analysis.load_trials returns its trials."
+        return [Section("Results", [Paragraph(text)])]
+
+    def people(self, materials: Materials[Any], n: int, assumed: Assumptions, seed: int) -> People:
+        """Draw simulated participants. With no model, the tasks' hands answer by themselves."""
+        assumed.refuse(materials.setup.experiment, "model", "fits", "full_share")
+        return People([None] * n, pd.DataFrame(index=range(n)))
+
+    def check_fit(self, dataset: Dataset, options: FitOptions) -> None:
+        """Raise for what would stop a fit, before any data set's has begun."""
+
+    def fit(self, dataset: Dataset, options: FitOptions, workers: Workers) -> pd.DataFrame:
+        raise InputError(f"{dataset.experiment} has no models that can be fitted.")
+
+    def fit_sections(
+        self, dataset: Dataset, fits: pd.DataFrame, options: FitOptions
+    ) -> list[Section]:
+        return []
+
+    def recover(
+        self,
+        study: Path | None,
+        experiment: str,
+        participants: int,
+        assumed: Assumptions,
+        options: FitOptions,
+        workers: Workers,
+    ) -> Simulated:
+        raise InputError(f"{experiment} has no models that can be fitted, and so none to recover.")
+
+    def is_rate(self, parameter: str) -> bool:
+        """Whether a parameter is best drawn on a logarithmic scale."""
+        return False
+
+    def power(
+        self,
+        study: Path | None,
+        experiment: str,
+        assumed: Assumptions,
+        options: PowerOptions,
+        workers: Workers,
+    ) -> Simulated:
+        raise InputError(f"{experiment} has no simulated people or tests to estimate power with.")

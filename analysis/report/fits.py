@@ -1,0 +1,148 @@
+"""The report's sections on fitted models, whichever those are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from analysis.modelling import comparison
+from analysis.report import model_figures
+from analysis.report.apa import bounded
+from analysis.report.document import Chapter, Content, Figure, Paragraph, Section, Table
+from conditions.tables.frames import grouped, named_rows
+
+_ON_PAGE = (
+    *("model", "n_params", "d_loglik_sum", "d_aicc_mean", "d_aicc_median", "d_aicc_low"),
+    *("d_aicc_high", "bic", "best_for", "exp_r", "xp", "pxp"),
+)
+
+
+@dataclass(frozen=True)
+class ModelSet:
+    """Models to compare with each other."""
+
+    name: str
+    title: str
+    models: tuple[str, ...]
+    measure: str = "aicc"
+    """What the figure shows: ``aicc`` or ``loglik``."""
+
+
+def search_section(
+    fits: pd.DataFrame, people: Sequence[str], asked: Sequence[str], fitted_to: str
+) -> Section:
+    """Say how the search went. ``asked`` names the models that were considered."""
+    models = fits.assign(lone=fits.starts_agreeing <= 1, bound=fits.on_bound != "").groupby(
+        "model", sort=False
+    )
+    quality = models.agg(
+        people=("loglik", "size"),
+        mean_loglik=("loglik", "mean"),
+        median_starts_agreeing=("starts_agreeing", "median"),
+        best_found_only_once=("lone", "sum"),
+        with_a_parameter_on_a_bound=("bound", "sum"),
+    )
+    contents: list[Content] = [
+        Paragraph(
+            f"Each model was fitted to {fitted_to}, by maximum "
+            f"likelihood from {fits.starts.iloc[0]} starts. Starts agree if they end within 0.01 "
+            "of the best log likelihood. Where few agree, more starts may find a better fit. "
+            "Every fit is in fits.csv."
+        )
+    ]
+    if skipped := [name for name in asked if name not in set(fits.model)]:
+        contents.append(Paragraph(f"These data cannot identify {', '.join(skipped)}."))
+    n_models = fits.groupby("participant").size().reindex(list(people), fill_value=0)
+    if partial := list(n_models.index[n_models < len(quality)]):
+        text = f"Not in comparisons of a model that they have no fit for: {', '.join(partial)}."
+        contents.append(Paragraph(text, warning=True))
+    return Section(
+        "Model fits", [*contents, Table("fit_quality", "The search", quality.reset_index())]
+    )
+
+
+def comparison_section(
+    fits: pd.DataFrame, sets: Sequence[ModelSet], reference: str | None
+) -> Section:
+    contents: list[Content] = [
+        Paragraph(
+            "Differences (Δ) are from the reference model, and positive ones favour it. Medians "
+            "have a 95% bootstrap interval. exp r, xp and pxp come from random-effects model "
+            "selection on -AICc/2, and depend on which models are in the set."
+        )
+    ]
+    for each in sets:
+        own, name = fits[fits.model.isin(each.models)], f"comparison_{each.name}"
+        table = comparison.compare_models(own, reference)
+        plot = model_figures.differences(
+            comparison.by_person(own, each.measure), table, each.measure
+        )
+        legend = "Dots are participants, with the median and its interval; Σ is the sum."
+        contents += [
+            Figure(name, f"{each.title}. {legend}", plot),
+            Paragraph(conclusion(table)),
+            Table(
+                name,
+                f"{each.title}; differences from {table.reference.iloc[0]}",
+                table,
+                file_only=tuple(column for column in table.columns if column not in _ON_PAGE),
+            ),
+        ]
+    return Section("Model comparison", contents)
+
+
+def conclusion(table: pd.DataFrame) -> str:
+    """Name a winner only if the people's evidence is convincing, and every criterion agrees."""
+    models = named_rows(table)
+    by_aicc = min(models, key=lambda row: row.aicc).model
+    by_bic = min(models, key=lambda row: row.bic).model
+    likeliest = max(models, key=lambda row: row.pxp)
+    opening = f"Over {likeliest.n} participant(s),"
+    figures = (
+        f"pxp = {bounded(likeliest.pxp)}, exp r = {bounded(likeliest.exp_r)}; Bayesian omnibus "
+        f"risk = {bounded(likeliest.bor)}"
+    )
+    favoured = f"summed AICc favours {by_aicc}, and summed BIC {by_bic}"
+    if likeliest.pxp < comparison.CONVINCING_PXP:
+        disagreement = f" The criteria also disagree: {favoured}." if by_aicc != by_bic else ""
+        return (
+            f"{opening} the models cannot be told apart: no protected exceedance probability "
+            f"reaches {bounded(comparison.CONVINCING_PXP)} (the highest is {figures})."
+            f"{disagreement}"
+        )
+    if len({by_aicc, by_bic, likeliest.model}) > 1:
+        return (
+            f"{opening} the criteria disagree, so no model wins: {favoured}, while "
+            f"{likeliest.model} is the most common model ({figures})."
+        )
+    return (
+        f"{opening} {likeliest.model} had the lowest summed AICc and BIC, and the highest "
+        f"protected exceedance probability ({figures})."
+    )
+
+
+def parameter_section(fits: pd.DataFrame, tests: pd.DataFrame) -> Section:
+    summary = comparison.parameter_summary(fits)
+    caption = "Differences between conditions (Wilcoxon, Bonferroni within a parameter)"
+    contents: list[Content] = [
+        Table(
+            "parameters", "Parameters over participants", summary, folded=fits.model.nunique() > 2
+        ),
+        Table("parameter_tests", caption, tests, folded=len(tests) > 12),
+    ]
+    return Section("Parameters", contents)
+
+
+def between_experiments(fits: pd.DataFrame) -> list[Chapter]:
+    """Compare parameters between experiments, wherever one source has several."""
+    caption = "Welch's t-tests, Bonferroni-corrected over each model's parameters"
+    chapters = []
+    for source, own in grouped(fits, "source"):
+        if own.experiment.nunique() > 1:
+            table = Table(
+                "experiment_tests", caption, comparison.compare_experiments(own), folded=True
+            )
+            chapters.append(
+                Chapter("Between experiments", [Section("Parameters", [table])], source=source)
+            )
+    return chapters

@@ -1,0 +1,80 @@
+"""Figures of compared and recovered models."""
+
+from collections.abc import Callable
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from analysis.report.plots import COLOURS, dots, heat_map, panels, styled
+from conditions.tables.frames import named_rows, records
+
+
+@styled
+def differences(scores: pd.DataFrame, comparison: pd.DataFrame, measure: str) -> Figure:
+    """Draw each person's difference from the reference, in ``loglik`` or ``aicc``."""
+    figure, (ax,) = panels(1, size=(max(6.5, 0.85 * len(comparison)), 4.2))
+    reference, sign = comparison.reference.iloc[0], -1 if measure == "loglik" else 1
+    for x, row in enumerate(records(comparison)):
+        low, median, high, total = (
+            row[f"d_{measure}_{part}"] for part in ("low", "median", "high", "sum")
+        )
+        ax.bar(x, high - low, 0.6, bottom=low, color="#cccccc")
+        dots(ax, x, sign * (scores[row["model"]] - scores[reference]), COLOURS[0], 0.22)
+        ax.hlines(median, x - 0.3, x + 0.3, color="black", zorder=3)
+        text = f"Σ {total:.0f}\npxp {row['pxp']:.2f}"
+        ax.text(x, 1.01, text, transform=ax.get_xaxis_transform(), ha="center", va="bottom", size=8)
+    ax.axhline(0, color="grey", linestyle=":", linewidth=1)
+    ax.set_xticks(
+        range(len(comparison)), comparison.model, rotation=25, ha="right", rotation_mode="anchor"
+    )
+    ax.set_ylabel(f"Δ{'LL' if measure == 'loglik' else 'AICc'} from {reference}\n(higher is worse)")
+    ax.use_sticky_edges = False
+    return figure
+
+
+@styled
+def recovered_parameters(
+    values: pd.DataFrame, summary: pd.DataFrame, is_rate: Callable[[str], bool]
+) -> Figure:
+    figure, axes = panels(len(summary), 4, (2.3, 2.2), sharey=False)
+    for ax, row in zip(axes, named_rows(summary), strict=True):
+        own = values[values.parameter == row.parameter]
+        ax.plot(own.true, own.fitted, "o", color=COLOURS[4 if row.poor else 0], ms=3, alpha=0.6)
+        span = [own.true.min(), own.true.max()]
+        ax.plot(span, span, color="grey", linestyle=":", linewidth=1)
+        if is_rate(row.parameter):
+            # Logarithmic, but with room for a fitted rate of zero.
+            ax.set_xscale("symlog", linthresh=0.001, linscale=0.4)
+            ax.set_yscale("symlog", linthresh=0.001, linscale=0.4)
+            for axis in (ax.xaxis, ax.yaxis):
+                axis.set_major_formatter("{x:g}")
+        ax.set_title(
+            f"{row.parameter}, ρ = {row.rho:.2f}" if pd.notna(row.rho) else row.parameter, size=9
+        )
+    figure.supxlabel("True", size=9)
+    figure.supylabel("Fitted", size=9)
+    return figure
+
+
+@styled
+def trade_offs(pairs: pd.DataFrame) -> Figure:
+    table = pairs.pivot(index="parameter", columns="other", values="rho")
+    figure, (ax,) = panels(1, size=(2 + 0.36 * len(table), 1.2 + 0.36 * len(table)))
+    heat_map(ax, table, "RdBu_r", -1, 1, "z.1f")
+    return figure
+
+
+@styled
+def confusion(recovery: pd.DataFrame) -> Figure:
+    figure, axes = panels(2, size=(4.6, 4.2))
+    order = recovery.generating.unique()
+    titles = {
+        "confusion": "Confusion: P(best | generating)",
+        "inversion": "Inversion: P(generating | best)",
+    }
+    for ax, (measure, title) in zip(axes, titles.items(), strict=True):
+        table = recovery.pivot(index="generating", columns="best", values=measure).loc[order, order]
+        heat_map(ax, table, "Blues", 0, 1, ".2f")
+        ax.set(title=title, xlabel="Best by AICc")
+    axes[0].set_ylabel("Generating model")
+    return figure

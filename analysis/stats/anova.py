@@ -1,0 +1,98 @@
+"""Repeated-measures and mixed ANOVA, with Type III sums of squares.
+
+pingouin's mixed ANOVA is not Type III where groups differ in size, and statsmodels' has no
+sphericity correction, so this works from orthonormal contrasts as R's afex does.
+"""
+
+from functools import reduce
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from scipy import linalg, stats
+
+from analysis.stats.t_tests import noncentrality_limits
+
+COLUMNS = [
+    *("effect", "n", "ss", "ss_error", "df1", "df2", "F", "p_uncorrected", "epsilon", "mauchly_w"),
+    *("df1_gg", "df2_gg", "p", "partial_eta2", "eta2_low", "eta2_high", "note"),
+]
+
+
+def anova(
+    cells: pd.DataFrame, groups: pd.Series | None = None, intervals: bool = True
+) -> pd.DataFrame:
+    """Test every effect of a design. ``p`` is Greenhouse-Geisser corrected.
+
+    Parameters
+    ----------
+    cells
+        A row per person and a column per cell. Each named level of the columns is a factor.
+        People who lack a cell are left out.
+    groups
+        Each person's level of a between-subjects factor.
+    intervals
+        Whether to find Steiger's 90% interval for partial eta squared, on the corrected df.
+    """
+    levels = [cells.columns.unique(level) for level in range(cells.columns.nlevels)]
+    if len(levels) > 1:
+        cells = cells.reindex(columns=pd.MultiIndex.from_product(levels))
+    cells = cells.dropna()
+    labels = np.zeros(len(cells)) if groups is None else groups[cells.index].to_numpy()
+    _, member, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    rows = []
+    for involved in product([False, True], repeat=len(levels)):
+        factors = [level for level, inside in zip(levels, involved, strict=True) if inside]
+        if any(len(level) < 2 for level in factors):
+            continue
+        contrasts = reduce(np.kron, map(_contrasts, map(len, levels), involved))
+        scores = cells.to_numpy(float) @ contrasts
+        means = np.array([scores[member == g].mean(axis=0) for g in range(len(sizes))])
+        residuals = scores - means[member] if len(cells) else scores
+        names, width = [str(level.name) for level in factors], contrasts.shape[1]
+        effects = []
+        if names:
+            ss = (means.sum(axis=0) ** 2).sum() / (1 / sizes).sum() if len(cells) else 0
+            effects.append((names, ss, width))
+        if len(sizes) > 1:
+            ss = sizes @ ((means - scores.mean(axis=0)) ** 2).sum(axis=1)
+            effects.append((["group", *names], ss, width * (len(sizes) - 1)))
+        for parts, ss, df1 in effects:
+            test = _f_test(ss, df1, residuals, len(sizes), intervals)
+            rows.append({"effect": " x ".join(parts), "n": len(cells), **test})
+    table = pd.DataFrame(rows, columns=COLUMNS)
+    return table.sort_values(
+        "effect", key=lambda e: e.str.count(" x "), kind="stable", ignore_index=True
+    )
+
+
+def _contrasts(n_levels: int, involved: bool) -> np.ndarray:
+    return linalg.helmert(n_levels).T if involved else np.full((n_levels, 1), n_levels**-0.5)
+
+
+def _f_test(ss: float, df1: int, residuals: np.ndarray, n_groups: int, intervals: bool) -> dict:
+    n, width = residuals.shape
+    if n <= n_groups:
+        return {"note": "too few people have every cell"}
+    errors = residuals.T @ residuals
+    ss_error, df2 = np.trace(errors), width * (n - n_groups)
+    if ss_error < 1e-18:
+        return {"note": "nobody differs from the others, so there is no error variance"}
+    f = ss / df1 / (ss_error / df2)
+    epsilon = ss_error**2 / (width * (errors**2).sum())
+    gg1, gg2 = epsilon * df1, epsilon * df2
+    result = {
+        **{"ss": ss, "ss_error": ss_error, "df1": df1, "df2": df2, "F": f},
+        "p_uncorrected": stats.f.sf(f, df1, df2),
+        "epsilon": epsilon,
+        "mauchly_w": np.linalg.det(errors / (ss_error / width)),
+        **{"df1_gg": gg1, "df2_gg": gg2, "p": stats.f.sf(f, gg1, gg2)},
+        "partial_eta2": ss / (ss + ss_error),
+        "note": "",
+    }
+    if intervals:
+        limits = noncentrality_limits(
+            lambda nc: stats.ncf.cdf(f, gg1, gg2, nc), 0.9, 0, 2 * f * gg1 + 20
+        )
+        result["eta2_low"], result["eta2_high"] = (nc / (nc + gg1 + gg2 + 1) for nc in limits)
+    return result

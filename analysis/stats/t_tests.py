@@ -1,0 +1,68 @@
+"""t-tests that say why, rather than NaN, when the data cannot support one."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import optimize, stats
+
+ALPHA = 0.05
+T_COLUMNS = ["n", "mean", "low", "high", "t", "df", "p", "d_z", "d_z_low", "d_z_high", "note"]
+
+
+def t_test(differences: pd.Series, intervals: bool = True) -> dict[str, Any]:
+    """Test a mean against zero, with its 95% interval, and d_z with its own."""
+    values = differences.dropna().to_numpy(float)
+    n = len(values)
+    result: dict[str, Any] = dict.fromkeys(T_COLUMNS, math.nan) | {"n": n, "note": ""}
+    if n:
+        result["mean"] = values.mean()
+    if n < 2:
+        return result | {"note": "fewer than two people"}
+    if np.ptp(values) < 1e-9:
+        return result | {"note": f"the difference is {round(values[0], 9) + 0:g} for everyone"}
+    test = stats.ttest_1samp(values, 0)
+    t, root_n = float(test.statistic), math.sqrt(n)
+    result |= {"t": t, "df": n - 1, "p": float(test.pvalue), "d_z": t / root_n}
+    if intervals:
+        reach = 3 * abs(t) + 5
+        limits = noncentrality_limits(
+            lambda nc: stats.nct.cdf(t, n - 1, nc), 0.95, t - reach, t + reach
+        )
+        result["low"], result["high"] = test.confidence_interval()
+        result["d_z_low"], result["d_z_high"] = (nc / root_n for nc in limits)
+    return result
+
+
+def with_bonferroni(tests: pd.DataFrame, family: str | None = None) -> pd.DataFrame:
+    """Add ``p_bonferroni``, corrected over all rows or over those that share ``family``."""
+    size = tests.groupby(family).p.transform("size") if family else len(tests)
+    tests.insert(
+        list(tests.columns).index("p") + 1,
+        "p_bonferroni",
+        (tests.p.astype(float) * size).clip(upper=1),
+    )
+    return tests
+
+
+def noncentrality_limits(
+    cdf: Callable[[float], float], level: float, low: float, high: float
+) -> list[float]:
+    """Invert a noncentral distribution's ``cdf`` of the observed statistic, within a range."""
+
+    def excess(nc: float, target: float) -> float:
+        # SciPy gives NaN far out in the tails, where the answer is 0 or 1.
+        value = cdf(nc)
+        return (float(nc < (low + high) / 2) if math.isnan(value) else value) - target
+
+    limits = []
+    for target in ((1 + level) / 2, (1 - level) / 2):
+        if excess(low, target) <= 0:
+            limits.append(low)
+            continue
+        while excess(high, target) > 0:
+            high *= 2
+        limits.append(optimize.brentq(excess, low, high, args=(target,)))
+    return limits

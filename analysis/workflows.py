@@ -1,0 +1,174 @@
+"""The work of each of the analyst's commands, as a function. Each prints what the command does."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.export import bids
+from analysis.loading.dataset import Dataset
+from analysis.modelling.parallel import Workers
+from analysis.modelling.recovery import model_recovery
+from analysis.paradigm import Analysis, Assumptions, FitOptions, People, PowerOptions
+from analysis.registry import analysis_of
+from analysis.report.chapters import dataset_chapter
+from analysis.report.document import Chapter, Paragraph, Section
+from analysis.report.fits import between_experiments
+from analysis.report.power import power_chapter
+from analysis.report.recovery import recovery_chapter
+from analysis.report.write import PAGE, write_report
+from analysis.summation import presets
+from analysis.summation.prediction_sections import prediction_chapter
+from conditions.console import print_table
+from conditions.errors import InputError
+from conditions.output import check_room
+from conditions.study.folder import Study
+from conditions.study.ids import simulated_ids
+from conditions.study.materials import load_materials
+
+FIT_HINT = "To fit and compare the models, run cuelab fit on the same data."
+
+
+def analyze(datasets: Sequence[Dataset], out: Path) -> Path:
+    """Report the behaviour in some data sets from `analysis.load_datasets`; return the page."""
+    check_room([PAGE], out)
+    _announce(datasets)
+    page = _report("Results", [_chapter(dataset, []) for dataset in datasets], out)
+    if _fittable(datasets):
+        print(FIT_HINT)
+    return page
+
+
+def fit(datasets: Sequence[Dataset], out: Path, options: FitOptions, workers: Workers) -> Path:
+    """Like `analyze`, and also fit and compare the models, and write ``fits.csv``."""
+    check_room([PAGE, "fits.csv"], out)
+    _announce(datasets)
+    fittable = _fittable(datasets)
+    if not fittable:
+        raise InputError(
+            "There are no trials of a paradigm whose models can be fitted, such as RLWM. "
+            "See cuelab analyze and predict."
+        )
+    for dataset in fittable:
+        analysis_of(dataset.paradigm).check_fit(dataset, options)
+    fits = {d.title: analysis_of(d.paradigm).fit(d, options, workers) for d in fittable}
+    sections = {
+        d.title: analysis_of(d.paradigm).fit_sections(d, fits[d.title], options) for d in fittable
+    }
+    everything = pd.concat(fits.values(), ignore_index=True)
+    chapters = [_chapter(dataset, sections.get(dataset.title, [])) for dataset in datasets]
+    chapters += between_experiments(everything)
+    return _report("Results and model fits", chapters, out, {"fits.csv": everything})
+
+
+def predict(
+    design: str, out: Path, models: Sequence[str], runs: int, seed: int, study: Path | None
+) -> Path:
+    """Report what associative models predict for a design or a preset."""
+    check_room([PAGE], out)
+    panels = presets.panels_for(design, Study.or_shipped(study))
+    tables = [(panel, panel.predict(runs, seed, models)) for panel in panels]
+    figures = [name for name, own in presets.FIGURES.items() if own[0] in panels]
+    claims = presets.check_claims(figures, runs=runs, seed=seed)
+    for panel, table in tables:
+        tests = table[table.stage == "test"]
+        wide = tests.pivot_table("mean", ["model", "phase"], "compound", sort=False).reset_index()
+        print_table(f"{panel.name}: {panel.design}", wide.fillna(""))
+    print_table("The paper's claims", claims)
+    return _report("Predictions", [prediction_chapter(design, tables, claims, runs)], out)
+
+
+def recover(
+    experiment: str,
+    participants: int,
+    out: Path,
+    assumed: Assumptions,
+    options: FitOptions,
+    study: Path | None,
+    workers: Workers,
+) -> Path:
+    """Report whether an experiment's models and their parameters can be recovered."""
+    check_room([PAGE, "recovery_fits.csv"], out)
+    experiment, analysis = _experiment(study, experiment)
+    recovered = analysis.recover(study, experiment, participants, assumed, options, workers)
+    diagonal = model_recovery(recovered.table).query("generating == best")
+    counts = diagonal.rename(columns={"people": "recovered", "confusion": "share"})
+    print_table(
+        "Generating model recovered (simulated)", counts[["generating", "recovered", "share"]]
+    )
+    chapter = recovery_chapter(experiment, recovered.table, recovered.assumed, analysis.is_rate)
+    return _report("Recovery", [chapter], out, {"recovery_fits.csv": recovered.table})
+
+
+def power(
+    experiment: str,
+    out: Path,
+    assumed: Assumptions,
+    options: PowerOptions,
+    study: Path | None,
+    workers: Workers,
+) -> Path:
+    """Report how often simulated studies of several sizes find each effect."""
+    check_room([PAGE], out)
+    experiment, analysis = _experiment(study, experiment)
+    found = analysis.power(study, experiment, assumed, options, workers)
+    print(found.assumed, "A test that cannot be run counts as not found.")
+    print_table("Power (simulated)", found.table.drop(columns="source"))
+    return _report("Power", [power_chapter(experiment, found.table, found.assumed)], out)
+
+
+def export_bids(study: Path | None, out: Path) -> None:
+    """Export a study as BIDS, and say what is and is not in it."""
+    export = bids.write_export(Study.existing(study), out)
+    counts = export.participants.value_counts(["experiment", "source", "state"])
+    print_table("Exported", counts.reset_index())
+    for warning in export.warnings:
+        print("Warning:", warning)
+    print("Key to the labels, to keep and not to share:", export.key)
+    print("BIDS data set:", out)
+
+
+def simulated_people(
+    study: Study, experiment: str, n: int, assumed: Assumptions, seed: int
+) -> People:
+    """Draw the people of an experiment's first ``n`` slots."""
+    materials = load_materials(study, experiment)
+    analysis = analysis_of(materials.setup.protocol.paradigm)
+    return analysis.people(materials, len(simulated_ids(n)), assumed, seed)
+
+
+def _experiment(study: Path | None, typed: str) -> tuple[str, Analysis]:
+    setup = load_materials(Study.or_shipped(study), typed).setup
+    return setup.experiment, analysis_of(setup.protocol.paradigm)
+
+
+def _fittable(datasets: Sequence[Dataset]) -> list[Dataset]:
+    return [d for d in datasets if len(d.trials) and analysis_of(d.paradigm).has_models]
+
+
+def _announce(datasets: Sequence[Dataset]) -> None:
+    for dataset in datasets:
+        print(f"{dataset.title}. {dataset.summary}")
+    for warning in dict.fromkeys(warning for dataset in datasets for warning in dataset.warnings):
+        print("Warning:", warning)
+
+
+def _chapter(dataset: Dataset, model_sections: list[Section]) -> Chapter:
+    if not len(dataset.trials):
+        return dataset_chapter(dataset, [])
+    analysis = analysis_of(dataset.paradigm)
+    if analysis.has_models and not model_sections:
+        model_sections = [Section("Models", [Paragraph(FIT_HINT)])]
+    return dataset_chapter(dataset, analysis.sections(dataset) + model_sections)
+
+
+def _report(
+    title: str, chapters: list[Chapter], out: Path, tables: Mapping[str, pd.DataFrame] | None = None
+) -> Path:
+    gone = write_report(title, chapters, out, tables or {})
+    for name in (name for name in gone if "/" not in name):
+        print(f"The earlier report is replaced, and its {name} with it.")
+    for name in tables or {}:
+        print("Fits:", out / name)
+    print("Report:", out / PAGE)
+    return out / PAGE

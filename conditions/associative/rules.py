@@ -1,0 +1,95 @@
+"""Leaving out the people whose test ratings show that they did not learn."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+import numpy as np
+import pandas as pd
+
+from conditions.associative.design import DesignRow, role
+from conditions.associative.protocol import Group
+from conditions.rules import HALF, Rules, Selection, too_few_answers
+from conditions.tables.frames import named_rows
+
+_PARTS = {"summand": "the compounds with A or B but not both", "control": "those with C or D"}
+
+
+@dataclass(frozen=True)
+class AssociativeRules(Rules):
+    groups: Mapping[str, Group] = field(default_factory=dict)
+    """A group that is not here has no limits."""
+    min_answered: float | None = None
+
+    def apply(self, trials: pd.DataFrame) -> Selection:
+        means: dict[str, dict[str, float]] = {person: {} for person in trials.participant.unique()}
+        test = trials[trials.phase == "test"].groupby(["participant", "compound"]).rating.mean()
+        for row in named_rows(test.dropna().reset_index()):
+            means[row.participant][row.compound] = row.rating
+        sparse = _sparse_people(trials, self.min_answered or 0)
+        reasons = {}
+        groups = trials.groupby("participant").group.first()
+        for person, group in zip(groups.index, groups, strict=True):
+            reason = sparse.get(person) or rating_fault(means[person], self.groups.get(group))
+            if reason:
+                reasons[person] = reason
+        selection = Selection(trials).without_people(reasons)
+        doubt = f"with under {HALF:.0%} of the test trials answered"
+        return selection.flagged(doubt, list(_sparse_people(selection.trials, HALF)))
+
+    def describe(self) -> list[str]:
+        sentences = []
+        for name, group in self.groups.items():
+            limits = [
+                f"{low:g} to {high:g} over {_PARTS[part]}"
+                for part, (low, high) in group.limits.items()
+            ]
+            if limits:
+                sentences.append(
+                    f"Members of group {name} were kept if, at test, their mean rating was "
+                    f"{', and '.join(limits)}."
+                )
+        if self.min_answered:
+            sentences.append(
+                f"Participants who answered under {self.min_answered:.0%} of their test trials "
+                "were excluded."
+            )
+        return sentences
+
+
+def rating_fault(means: Mapping[str, float], group: Group | None) -> str | None:
+    """Say why a person is left out, from their mean test rating of each compound."""
+    if not means:
+        return "no test ratings"
+    faults = []
+    for part, (low, high) in group.limits.items() if group else ():
+        ratings = [mean for compound, mean in means.items() if role(compound) == part]
+        # Rounded, because the limits are inclusive and a mean of means can miss by a bit.
+        if ratings and not low <= round(fmean(ratings), 9) <= high:
+            faults.append(f"{part}s average {fmean(ratings):.4g}, outside {low:g} to {high:g}")
+    return "; ".join(faults) or None
+
+
+def perfect_ratings(design: Sequence[DesignRow]) -> dict[str, float]:
+    """Return how someone who has learned one group's training would rate its test compounds.
+
+    A trained compound gets its mean outcome. For any other, the cues share the trained outcomes
+    as they do when error correction has run its course.
+    """
+    training = [row for row in design if row.outcome is not None]
+    cues = sorted({cue for row in design for cue in row.compound})
+    shown = [[cue in row.compound for cue in cues] for row in training]
+    strengths = np.linalg.pinv(np.array(shown, float)) @ [row.outcome or 0 for row in training]
+    ratings = {}
+    for compound in (row.compound for row in design if row.phase == "test"):
+        same = [row for row in training if set(row.compound) == set(compound)]
+        if same:
+            ratings[compound] = fmean([r.outcome or 0 for r in same], [r.repeats for r in same])
+        else:
+            ratings[compound] = max(0, sum(strengths[cues.index(cue)] for cue in compound))
+    return ratings
+
+
+def _sparse_people(trials: pd.DataFrame, share: float) -> dict[str, str]:
+    test = trials[trials.phase == "test"]
+    return too_few_answers(test.rating.notna(), [test.participant], share)

@@ -1,0 +1,56 @@
+"""What a ``--mapping`` file says about a table. A paradigm adds its own settings and checks."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+import pandas as pd
+from pydantic import Field
+
+from conditions.plan import Setup
+from conditions.rules import Rules
+from conditions.settings import Settings, distinct_keys
+
+PERSON = ["experiment", "source", "participant"]
+"""The columns that together say whose a row is."""
+
+
+def plain_code(text: str) -> str:
+    """Return what makes two codes the same: not letter case, nor how a whole number is written."""
+    number = re.fullmatch(r"\+?(-?)0*(\d+)([.,]0+)?", text)
+    return number[1] + number[2] if number else text.casefold()
+
+
+class Mapping(Settings):
+    """The keys of ``columns``, ``constants`` and ``values`` are cuelab's column names."""
+
+    columns: dict[str, str] = Field(default_factory=dict)
+    constants: dict[str, str] = Field(default_factory=dict)
+    values: dict[str, Annotated[dict[str, str], distinct_keys(plain_code)]] = Field(
+        default_factory=dict
+    )
+    misses: tuple[str, ...] = ()
+    """Codes for no response, in the column that holds the answer."""
+    rt_unit: Literal["s", "ms"] = "s"
+
+    def recoded(self, cells: pd.DataFrame) -> pd.DataFrame:
+        """Make the paradigm's own changes to cells that are still text."""
+        return cells
+
+    def checked(self, path: Path, rows: pd.DataFrame) -> pd.DataFrame:
+        """Refuse rows that cannot be right, and return them tidied. Add doubts with `note`."""
+        return rows
+
+    def rules(self, rows: pd.DataFrame, shipped: Setup | None) -> Rules:
+        """Return the rules declared here, or by the shipped experiment that the rows name."""
+        return Rules()
+
+
+def varies(trials: pd.DataFrame, column: str, within: list[str]) -> pd.Series:
+    """Mark the rows whose value differs from the first of their kind."""
+    return trials[column] != trials.groupby(within)[column].transform("first")
+
+
+def sorted_by(trials: pd.DataFrame, keys: dict[str, pd.Series]) -> pd.DataFrame:
+    order = pd.DataFrame(keys).reset_index(drop=True).sort_values(list(keys)).index
+    return trials.iloc[order].reset_index(drop=True)

@@ -1,0 +1,200 @@
+"""What a paradigm declares. Shared code asks it, and never asks which one it is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from random import Random
+from typing import Any, Generic, TypeVar
+
+import pandas as pd
+
+from conditions.columns import Column, Source
+from conditions.errors import InputError, unknown
+from conditions.files import Files
+from conditions.mapping import Mapping
+from conditions.plan import Plan, Protocol, Setup, shuffled
+from conditions.rules import Rules
+from conditions.texts import Texts
+from stimuli.items import Item
+from stimuli.pictures import Category
+
+SetupT = TypeVar("SetupT", bound=Setup)
+PlanT = TypeVar("PlanT", bound=Plan)
+
+Row = dict[str, Any]
+Sheet = dict[str, list[tuple[str, Item]]]
+"""A contact sheet: titled rows of captioned items."""
+
+
+@dataclass(frozen=True)
+class Phase:
+    """A part of a session, with a CSV file of its own."""
+
+    name: str
+    title: str
+    columns: tuple[Column, ...]
+    answer: str | None = None
+    """The column that is empty when a trial was missed."""
+    restarts: bool = False
+    """Whether a break starts its ``block`` again, so that a trial can have several rows."""
+    analysed: bool = True
+    """Whether its rows are among the paradigm's tidy trials."""
+
+
+@dataclass(frozen=True)
+class Materials(Generic[SetupT]):
+    """An experiment's files, read and checked against each other."""
+
+    setup: SetupT
+    files: Files
+    categories: dict[str, Category] = field(default_factory=dict)
+    """The picture set, if it has one."""
+
+
+class Paradigm(ABC, Generic[SetupT, PlanT]):
+    """A kind of experiment. A new one needs the first three attributes and two methods."""
+
+    name: str
+    phases: tuple[Phase, ...]
+    plan_type: type[PlanT]
+    """Its ``setup`` field gives the type of the setup, and that those of protocol and texts."""
+    mapping_type: type[Mapping] = Mapping
+    script: str | None = None
+    """The shipped script that runs a protocol which names none."""
+    standard_procedures: tuple[str, ...] = ()
+    """The `conditions.scripts.fingerprint` of each shipped script. They all do the same."""
+
+    @abstractmethod
+    def draw(
+        self, materials: Materials[SetupT], slot: int, group: str | None, rng: Random
+    ) -> dict[str, Any]:
+        """Draw one participant's trials, as the paradigm's own fields of the plan."""
+
+    @abstractmethod
+    def planned_rows(self, plan: PlanT) -> dict[str, list[Row]]:
+        """List each phase's trials in order, by the cells that are known beforehand."""
+
+    def completed(self, setup: SetupT, files: Files, path: Path) -> Materials[SetupT]:
+        """Add the files that the protocol at ``path`` names, such as pictures or a design."""
+        return Materials(setup, files)
+
+    def vet(self, materials: Materials[SetupT]) -> None:
+        """Raise `InputError` for materials that can be read, but would spoil a new session."""
+        return
+
+    def groups(self, setup: SetupT) -> tuple[str, ...]:
+        return ()
+
+    def group_design(self, setup: SetupT, group: str) -> object:
+        """Return what two groups of one name must share to be pooled."""
+        return None
+
+    def checked(self, path: Path, trials: pd.DataFrame, setup: SetupT) -> pd.DataFrame:
+        """Refuse a session's rows if they cannot be right, and return them tidied."""
+        return trials
+
+    def in_order(self, trials: pd.DataFrame) -> pd.DataFrame:
+        """Put each person's trials in the order they happened."""
+        return trials.sort_values("participant", kind="stable", ignore_index=True)
+
+    def rules(self, setup: SetupT, present: Any, unchanged: bool) -> Rules:
+        """Return the exclusion rules for sessions that ran with ``setup``.
+
+        The limits are those of the study's ``present`` protocol. ``unchanged`` says whether that
+        is still the version that the sessions ran.
+        """
+        return Rules()
+
+    def methods(self, setup: SetupT, plans: Sequence[PlanT]) -> list[str]:
+        """Describe the procedure in sentences. ``plans`` are those that have been run."""
+        return [f"The task {self.name} ran in cuelab, on PsychoPy."]
+
+    def shown(self, plan: PlanT, files: Files, row: Row) -> Item | None:
+        """Return the picture or compound of a recorded trial, if it had one."""
+        return None
+
+    def contact_sheet(self, materials: Materials[SetupT]) -> Sheet:
+        return {}
+
+    # What follows is the same for every paradigm.
+
+    @property
+    def setup_type(self) -> type[SetupT]:
+        return _field_type(self.plan_type, "setup")
+
+    @property
+    def protocol_type(self) -> type[Protocol]:
+        return _field_type(self.setup_type, "protocol")
+
+    @property
+    def texts_type(self) -> type[Texts]:
+        return _field_type(self.setup_type, "texts")
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """The columns of the tidy trials."""
+        analysed = [phase for phase in self.phases if phase.analysed]
+        return tuple({c.name: c for phase in analysed for c in phase.columns}.values())
+
+    def phase(self, name: str) -> Phase:
+        phases = {phase.name: phase for phase in self.phases}
+        if name not in phases:
+            raise unknown("phase", name, phases)
+        return phases[name]
+
+    def group_of(self, setup: SetupT, slot: int) -> str | None:
+        """Return the slot's group. Each run of as many slots as there are groups holds them all."""
+        groups = sorted(self.groups(setup))
+        if not groups:
+            return None
+        run, place = divmod(slot - 1, len(groups))
+        return shuffled(groups, setup.random("groups", run))[place]
+
+    def make_plan(
+        self,
+        materials: Materials[SetupT],
+        participant: str,
+        slot: int,
+        *,
+        source: Source = "real",
+        group: str | None = None,
+        replaces: str | None = None,
+    ) -> PlanT:
+        """Draw every trial of one session, from the study's seed and the slot alone.
+
+        Parameters
+        ----------
+        materials
+            The experiment, as `conditions.study.materials.load_materials` returns it.
+        participant
+            The ID to record. It has no effect on the trials.
+        slot
+            The participant's number in the counterbalancing, from 1.
+        source
+            Whether the session is real, a pilot or simulated.
+        group
+            A group to use instead of the slot's own.
+        replaces
+            The ID of the dropout whose slot this is.
+        """
+        setup, groups = materials.setup, self.groups(materials.setup)
+        if group is not None and not groups:
+            raise InputError(f"{setup.experiment} has no groups, so --group does not apply.")
+        if group is not None and group.strip().lower() not in groups:
+            raise unknown("group", group, groups)
+        chosen = self.group_of(setup, slot) if group is None else group.strip().lower()
+        return self.plan_type(
+            participant=participant,
+            source=source,
+            slot=slot,
+            replaces=replaces,
+            group=chosen,
+            group_overridden=group is not None,
+            setup=setup,
+            **self.draw(materials, slot, chosen, setup.random("slot", slot)),
+        )
+
+
+def _field_type(model: type[Plan] | type[Setup], name: str) -> Any:
+    return model.model_fields[name].annotation

@@ -1,0 +1,1 @@
+"""The reinforcement learning and working memory task of Yoo, Keglovits & Collins (2023)."""

@@ -1,0 +1,63 @@
+"""The methods paragraph of an RLWM experiment."""
+
+from collections.abc import Iterable
+
+from conditions.rlwm.protocol import RlwmProtocol
+from conditions.wording import counted, listed
+
+_CONDITIONS = {
+    "standard": "standard (pictures of different members of the category)",
+    "text": "text (their names)",
+    "variants": "variants (different pictures of one member)",
+}
+
+
+def describe(protocol: RlwmProtocol) -> Iterable[str]:
+    learning = protocol.learning
+    n_stimuli = sum(cell.set_size for cell in learning.cells) * learning.blocks_per_cell
+    fillers = learning.practice_blocks + learning.closing_blocks
+    n_trials = (n_stimuli + fillers * learning.filler_set_size) * learning.presentations
+    yield (
+        "The task followed Yoo, Keglovits and Collins (2023) and ran in cuelab, on PsychoPy. "
+        f"Participants learned by trial and error which of three keys "
+        f"({', '.join(learning.keys).upper()}) went with each stimulus, over {learning.n_blocks} "
+        f"blocks ({n_trials} trials), each with its own category. The analysed blocks "
+        f"({n_stimuli * learning.presentations} trials) had {listed(learning.set_sizes, 'or')} "
+        f"stimuli in the conditions {listed(_CONDITIONS[c] for c in learning.conditions)}, with "
+        f"{learning.blocks_per_cell} of each combination."
+    )
+    if fillers:
+        yield (
+            f"{counted(learning.practice_blocks, 'practice block')} and "
+            f"{counted(learning.closing_blocks, 'closing block')} ({learning.filler_condition}, "
+            f"set size {learning.filler_set_size}) were not analysed."
+        ).capitalize()
+    if not protocol.pictures:
+        yield "The pictures were openly licensed drawings, model-selected, without naming norms."
+    yield (
+        "Block order and the assignment of categories were counterbalanced. Each block began "
+        f"with a self-paced view of its stimuli, which then appeared {learning.presentations} "
+        f"times each on average. A trial was {learning.fixation_s:g} s of fixation, the stimulus "
+        f"until a response or {learning.deadline_s:g} s, and {learning.feedback_s:g} s of "
+        "deterministic feedback."
+    )
+    if pay := protocol.payment:
+        yield (
+            f"Participants earned {pay.base:.2f}, plus {pay.per_minute:g} per minute and "
+            f"{pay.per_correct:g} per correct answer."
+        )
+    if (stop := protocol.early_stop) and stop.after_blocks:
+        blocks = listed(stop.after_blocks, "or")
+        yield f"The session ended if accuracy was under {stop.below:.0%} after block {blocks}."
+    if nback := protocol.nback:
+        yield (
+            f"An N-back task with letters followed (N = {listed(nback.levels)}; "
+            f"{nback.scored_trials} scored trials and {counted(nback.n_targets, 'target')} per "
+            f"block; a {nback.letter_s:g} s letter every {nback.interval_s:g} s)."
+        )
+    if test := protocol.test:
+        yield (
+            f"A surprise test then showed the {n_stimuli} analysed stimuli in "
+            f"{counted(test.passes, 'shuffled round')} ({n_stimuli * test.passes} trials), with "
+            f"a {test.deadline_s:g} s deadline and no feedback."
+        )

@@ -1,0 +1,90 @@
+"""Trial orders and key mappings."""
+
+from collections import Counter
+from collections.abc import Sequence
+from random import Random
+from typing import TypeVar
+
+from conditions.plan import shuffled
+from conditions.rlwm.columns import N_ACTIONS
+from conditions.rlwm.protocol import NBack
+
+T = TypeVar("T")
+
+_ORDER_DRAFTS = 12
+
+
+def learning_order(set_size: int, presentations: int, rng: Random) -> list[int]:
+    """Order a block's stimuli, from 1.
+
+    The first ``set_size`` trials show each once. Lags between repeats are close to uniform on
+    1 to ``2 * set_size - 1``, and each stimulus appears from two times fewer than
+    ``presentations`` to one time more.
+    """
+    drafts: list[tuple[int, list[int]]] = []
+    while len(drafts) < _ORDER_DRAFTS:
+        order, lags = _draft_order(set_size, presentations, rng)
+        if all(
+            presentations - 2 <= count <= presentations + 1 for count in Counter(order).values()
+        ):
+            drafts.append((sum(count**2 for count in lags), order))
+    return min(drafts)[1]
+
+
+def _draft_order(set_size: int, presentations: int, rng: Random) -> tuple[list[int], list[int]]:
+    longest = 2 * set_size - 1
+    stimuli = range(set_size)
+    order = shuffled(stimuli, rng)
+    last = [order.index(stimulus) for stimulus in stimuli]
+    shown, lags = [1] * set_size, [0] * (longest + 1)
+    for trial in range(set_size, set_size * presentations):
+        if trial - min(last) == longest:
+            stimulus = order[trial - longest]
+        else:
+            # Favour the lags and stimuli used least so far.
+            debts = [-2 * lags[trial - last[s]] - shown[s] + 2 * rng.random() for s in stimuli]
+            stimulus = debts.index(max(debts))
+        lags[trial - last[stimulus]] += 1
+        shown[stimulus] += 1
+        last[stimulus] = trial
+        order.append(stimulus)
+    return [stimulus + 1 for stimulus in order], lags
+
+
+def key_mapping(set_size: int, even: bool, rng: Random) -> list[int]:
+    """Give each stimulus its correct action: spread evenly over the keys, or with one moved."""
+    actions = shuffled(range(1, N_ACTIONS + 1), rng)
+    mapping = [actions[stimulus % N_ACTIONS] for stimulus in range(set_size)]
+    if not even:
+        mapping[min(set_size, N_ACTIONS) - 1] = actions[0]
+    return shuffled(mapping, rng)
+
+
+def passes_without_repeat(items: Sequence[T], passes: int, rng: Random) -> list[T]:
+    """Shuffle the items once per pass, never showing one twice running."""
+    order: list[T] = []
+    while len(order) < passes * len(items):
+        draft = shuffled(items, rng)
+        if draft[:1] != order[-1:]:
+            order += draft
+    return order
+
+
+def nback_letters(n: int, nback: NBack, rng: Random) -> str:
+    """Draw a block's letters, with exactly the protocol's number of matches."""
+    targets = set(rng.sample(range(n, n + nback.scored_trials), nback.n_targets))
+    letters = ""
+    for trial in range(n + nback.scored_trials):
+        match = letters[trial - n] if trial >= n else ""
+        letters += match if trial in targets else rng.choice(nback.letters.replace(match, ""))
+    return letters
+
+
+def balanced_square_row(size: int, row: int) -> list[int]:
+    """Return a row of a Williams square, in which each value follows each other equally often.
+
+    The rows repeat after ``size``, or after twice that where ``size`` is odd.
+    """
+    first = [(place + 1) // 2 if place % 2 else -(place // 2) for place in range(size)]
+    order = [(value + row) % size for value in first]
+    return order[::-1] if size % 2 and row // size % 2 else order

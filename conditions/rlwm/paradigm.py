@@ -1,0 +1,98 @@
+"""The declaration of the RLWM paradigm."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import pandas as pd
+
+from conditions.files import Files
+from conditions.paradigm import Materials, Paradigm, Phase, Row, Sheet
+from conditions.rlwm import methods, pictures, rows
+from conditions.rlwm.columns import CHOICES, NBACK
+from conditions.rlwm.plan import RlwmPlan, RlwmSetup
+from conditions.rlwm.protocol import RlwmProtocol
+from conditions.rlwm.rules import RlwmRules
+from conditions.rlwm.trials import draw_trials
+from stimuli.items import Picture
+
+
+class Rlwm(Paradigm[RlwmSetup, RlwmPlan]):
+    name = "rlwm"
+    phases = (
+        Phase("learning", "Learning", CHOICES, answer="action"),
+        Phase("nback", "N-back", NBACK, restarts=True, analysed=False),
+        Phase("test", "Test", CHOICES, answer="action"),
+    )
+    plan_type = RlwmPlan
+    mapping_type = rows.RlwmMapping
+    script = "rlwm_exp2.py"
+    standard_procedures = ("070b1b",)
+
+    def draw(
+        self, materials: Materials[RlwmSetup], slot: int, group: str | None, rng: Random
+    ) -> dict[str, Any]:
+        return draw_trials(materials, slot, rng)
+
+    def planned_rows(self, plan: RlwmPlan) -> dict[str, list[Row]]:
+        def choice(trial: int, block: int, stimulus: int) -> Row:
+            own = plan.blocks[block - 1]
+            return {
+                "block": block,
+                "trial": trial,
+                "condition": own.condition,
+                "set_size": own.set_size,
+                "stimulus": stimulus,
+                "correct_action": plan.stimulus(block, stimulus).correct_action,
+            }
+
+        return {
+            "learning": [
+                choice(trial, block.number, stimulus)
+                for block in plan.blocks
+                for trial, stimulus in enumerate(block.order, 1)
+            ],
+            "nback": [
+                {"block": block.number, "trial": trial, "letter": letter}
+                for block in plan.nback
+                for trial, letter in enumerate(block.letters, 1)
+            ],
+            "test": [
+                choice(trial, probe.block, probe.stimulus)
+                for trial, probe in enumerate(plan.retention, 1)
+            ],
+        }
+
+    def completed(self, setup: RlwmSetup, files: Files, path: Path) -> Materials[RlwmSetup]:
+        return pictures.with_pictures(setup, files, path)
+
+    def vet(self, materials: Materials[RlwmSetup]) -> None:
+        pictures.vet_stimuli(materials)
+
+    def checked(self, path: Path, trials: pd.DataFrame, setup: RlwmSetup) -> pd.DataFrame:
+        protocol = setup.protocol
+        deadlines = [part.deadline_s for part in (protocol.learning, protocol.test) if part]
+        return rows.checked(path, trials, max(rows.MAX_RT_S, *deadlines))
+
+    def in_order(self, trials: pd.DataFrame) -> pd.DataFrame:
+        return rows.in_order(trials)
+
+    def rules(self, setup: RlwmSetup, present: RlwmProtocol, unchanged: bool) -> RlwmRules:
+        return RlwmRules(present.exclude_below, present.exclude_answered_below)
+
+    def methods(self, setup: RlwmSetup, plans: Sequence[RlwmPlan]) -> list[str]:
+        return list(methods.describe(setup.protocol))
+
+    def shown(self, plan: RlwmPlan, files: Files, row: Row) -> Picture | None:
+        if "stimulus" not in row:
+            return None
+        stimulus = plan.stimulus(int(row["block"]), int(row["stimulus"]))
+        root = pictures.picture_root(files, plan.setup.protocol)
+        return Picture(root / stimulus.picture, stimulus.noun, 1) if stimulus.picture else None
+
+    def contact_sheet(self, materials: Materials[RlwmSetup]) -> Sheet:
+        return pictures.contact_sheet(materials)
+
+
+RLWM = Rlwm()

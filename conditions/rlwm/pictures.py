@@ -1,0 +1,123 @@
+"""An RLWM experiment's pictures and words, checked against its protocol."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+
+from conditions.errors import InputError
+from conditions.files import Files
+from conditions.keys import KEYS
+from conditions.paradigm import Materials, Sheet
+from conditions.plan import digest
+from conditions.rlwm.plan import RlwmSetup
+from conditions.rlwm.protocol import RlwmProtocol
+from stimuli.items import Picture
+from stimuli.pictures import SHIPPED, Category, nouns_under, read_picture_set, unread_pictures
+
+
+def picture_root(files: Files, protocol: RlwmProtocol) -> Path:
+    return files.own(protocol.pictures) if protocol.pictures else SHIPPED
+
+
+def with_pictures(setup: RlwmSetup, files: Files, path: Path) -> Materials[RlwmSetup]:
+    root = picture_root(files, setup.protocol)
+    categories = _categories(path, setup.protocol, root)
+    contents = {
+        name: [_checksum(root / file) for _, file in category.pictures]
+        for name, category in categories.items()
+    }
+    setup = setup.model_copy(update={"pictures_digest": digest(contents)})
+    return Materials(setup, files, categories)
+
+
+def vet_stimuli(materials: Materials[RlwmSetup]) -> None:
+    """Refuse stimuli that cannot be told apart, that would go unused, or in the wrong language."""
+    protocol = materials.setup.protocol
+    root = picture_root(materials.files, protocol)
+    categories = materials.categories.values()
+    for category in categories:
+        if unread := unread_pictures(root, category):
+            raise InputError(
+                f"These pictures would never be shown: {', '.join(unread[:10])} (in {root}). "
+                "Give each its own name, as a JPEG or PNG file, or remove it."
+            )
+    # A block uses one category's standard pictures or one set of its variants, never both.
+    standard = [list(category.standard.values()) for category in categories]
+    if protocol.test:  # It mixes the blocks.
+        standard = [[file for files in standard for file in files]]
+    variants = [files for category in categories for files in category.variants.values()]
+    for files in (*standard, *variants):
+        _refuse_alike({file: _checksum(root / file) for file in files}, f"picture in {root}")
+    _vet_words(materials)
+
+
+def contact_sheet(materials: Materials[RlwmSetup]) -> Sheet:
+    root, texts = picture_root(materials.files, materials.setup.protocol), materials.setup.texts
+    return {
+        name: [(texts.word(noun), Picture(root / file, noun, 0.9)) for noun, file in own.pictures]
+        for name, own in materials.categories.items()
+    }
+
+
+def _checksum(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _refuse_alike(looks: Mapping[str, str], what: str) -> None:
+    first: dict[str, str] = {}
+    for name, look in looks.items():
+        if first.setdefault(look, name) != name:
+            raise InputError(f"'{first[look]}' and '{name}' are the same {what}. Change one.")
+
+
+def _vet_words(materials: Materials[RlwmSetup]) -> None:
+    protocol, texts = materials.setup.protocol, materials.setup.texts
+    nouns: list[str] = []
+    if any(cell.condition == "text" for cell in protocol.learning.cells_shown):
+        for category in materials.categories.values():
+            nouns += category.standard
+            words = {noun: texts.word(noun) for noun in category.standard}
+            _refuse_alike(words, f"word in {protocol.texts}")
+    strange = set(texts.words) - {*KEYS, *nouns}
+    if strange:  # The study's other experiments share the file.
+        for root in (SHIPPED, materials.files.root, picture_root(materials.files, protocol)):
+            strange -= nouns_under(root)
+    faults = []
+    if strange:
+        faults.append(f"  no picture or key is called: {', '.join(sorted(strange))}")
+    if set(nouns) & set(texts.words) and (missing := set(nouns) - set(texts.words)):
+        faults.append(f"  missing (give each, if only as itself): {', '.join(sorted(missing))}")
+    if faults:
+        raise InputError("\n".join([f"{materials.files.find(protocol.texts)}, words:", *faults]))
+
+
+def _categories(path: Path, protocol: RlwmProtocol, root: Path) -> dict[str, Category]:
+    if not root.is_dir():
+        raise InputError(f"{path}: cannot find the picture folder {root}.")
+    found = {name.lower(): category for name, category in read_picture_set(root).items()}
+    if missing := [name for name in protocol.categories or () if name not in found]:
+        raise InputError(
+            f"{path}: {root} has no folder for the categories {', '.join(missing)}. "
+            "Change the protocol's categories, or remove that list to use every folder."
+        )
+    chosen = {name: found[name] for name in protocol.categories or found}
+    learning = protocol.learning
+    if len(chosen) < learning.n_blocks:
+        raise InputError(
+            f"{path}: {learning.n_blocks} blocks need as many categories, and there are only "
+            f"{len(chosen)}. Add categories, or lower the number of blocks."
+        )
+    largest_first = sorted(learning.cells_shown, key=lambda cell: -cell.set_size)
+    for name, category in chosen.items():
+        for condition, set_size in largest_first:
+            if condition == "variants":
+                n_pictures = max(map(len, category.variants.values()), default=0)
+                where = "in any one subfolder"
+            else:
+                n_pictures, where = len(category.standard), "with different names"
+            if n_pictures < set_size:
+                raise InputError(
+                    f"{root / name} has {n_pictures} JPEG or PNG pictures {where}, and "
+                    f"{condition} blocks of set size {set_size} need {set_size}."
+                )
+    return chosen

@@ -1,0 +1,62 @@
+"""The plan of an RLWM session."""
+
+from typing import NamedTuple
+
+from pydantic import Field
+
+from conditions.plan import Plan, Setup
+from conditions.rlwm.protocol import Condition, RlwmProtocol
+from conditions.rlwm.texts import RlwmTexts
+from conditions.settings import Settings
+
+
+class Stimulus(Settings):
+    noun: str
+    picture: str | None
+    """Its path within the picture set; None in the text condition."""
+    correct_action: int
+
+
+class Block(Settings):
+    number: int
+    analysed: bool
+    condition: Condition
+    category: str
+    stimuli: tuple[Stimulus, ...]
+    order: tuple[int, ...]
+    """The stimulus on each trial, from 1."""
+
+    @property
+    def set_size(self) -> int:
+        return len(self.stimuli)
+
+
+class NBackBlock(Settings):
+    number: int
+    n: int
+    letters: str
+
+
+class Probe(NamedTuple):
+    """A trial of the surprise test."""
+
+    block: int
+    stimulus: int
+
+
+class RlwmSetup(Setup):
+    protocol: RlwmProtocol
+    texts: RlwmTexts
+    pictures_digest: str = ""
+    """Identifies the contents of the picture set."""
+
+
+class RlwmPlan(Plan):
+    setup: RlwmSetup
+    blocks: tuple[Block, ...] = Field(min_length=1)
+    nback: tuple[NBackBlock, ...] = ()
+    retention: tuple[Probe, ...] = ()
+
+    def stimulus(self, block: int, stimulus: int) -> Stimulus:
+        """Look a stimulus up by its numbers, which count from 1."""
+        return self.blocks[block - 1].stimuli[stimulus - 1]

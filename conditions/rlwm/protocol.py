@@ -1,0 +1,123 @@
+"""The settings of an RLWM experiment, as its protocol file gives them."""
+
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from conditions.keys import Key
+from conditions.plan import Protocol
+from conditions.rules import HALF
+from conditions.settings import Distinct, Name, Seconds, Settings, Share, lower_case
+
+SetSize = Annotated[int, Field(ge=2, le=12)]
+Condition = Annotated[Literal["standard", "text", "variants"], BeforeValidator(lower_case)]
+
+
+class Cell(NamedTuple):
+    """A kind of block."""
+
+    condition: str
+    set_size: int
+
+
+class Learning(Settings):
+    keys: Annotated[tuple[Key, Key, Key], Distinct]
+    conditions: Annotated[tuple[Condition, ...], Distinct] = Field(min_length=1)
+    set_sizes: Annotated[tuple[SetSize, ...], Distinct] = Field(min_length=1)
+    blocks_per_cell: int = Field(ge=1, le=20)
+    practice_blocks: int = Field(ge=0, le=10)
+    closing_blocks: int = Field(ge=0, le=10)
+    filler_set_size: SetSize
+    filler_condition: Condition
+    presentations: int = Field(ge=1, le=100)
+    deadline_s: Seconds
+    feedback_s: Seconds
+    fixation_s: Seconds
+
+    @property
+    def cells(self) -> list[Cell]:
+        """The kinds of block that are analysed."""
+        return [Cell(condition, size) for size in self.set_sizes for condition in self.conditions]
+
+    @property
+    def filler(self) -> Cell:
+        """The kind of the practice and closing blocks."""
+        return Cell(self.filler_condition, self.filler_set_size)
+
+    @property
+    def cells_shown(self) -> list[Cell]:
+        has_fillers = self.practice_blocks or self.closing_blocks
+        return [*self.cells, self.filler] if has_fillers else self.cells
+
+    @property
+    def n_blocks(self) -> int:
+        return self.practice_blocks + len(self.cells) * self.blocks_per_cell + self.closing_blocks
+
+
+class Payment(Settings):
+    base: float = Field(ge=0)
+    per_minute: float = Field(ge=0)
+    per_correct: float = Field(ge=0)
+
+    def amount(self, seconds: float, n_correct: int) -> float:
+        return round(self.base + self.per_minute * seconds / 60 + self.per_correct * n_correct, 2)
+
+
+class EarlyStop(Settings):
+    after_blocks: tuple[Annotated[int, Field(ge=1)], ...]
+    below: Share
+
+
+class NBack(Settings):
+    key: Key
+    levels: tuple[Annotated[int, Field(ge=1, le=9)], ...] = Field(min_length=1, max_length=50)
+    scored_trials: int = Field(ge=2, le=1000)
+    target_share: Share
+    letters: str
+    letter_s: Seconds
+    deadline_s: Seconds
+    interval_s: Seconds
+
+    @property
+    def n_targets(self) -> int:
+        return round(self.scored_trials * self.target_share)
+
+    @model_validator(mode="after")
+    def _can_run(self) -> Self:
+        if not self.letter_s <= self.deadline_s < self.interval_s:
+            raise ValueError("needs letter_s <= deadline_s < interval_s")
+        if not 0 < self.n_targets < self.scored_trials:
+            raise ValueError("target_share must leave at least one target and one non-target")
+        if len(set(self.letters)) < 2 or not self.letters.isalnum():
+            raise ValueError("needs at least two different letters, with nothing between them")
+        return self
+
+
+class RetentionTest(Settings):
+    passes: int = Field(ge=1, le=20)
+    deadline_s: Seconds
+    fixation_s: Seconds
+
+
+class RlwmProtocol(Protocol):
+    pictures: str | None = None
+    categories: Annotated[tuple[Name, ...], Distinct] | None = None
+    learning: Learning
+    nback: NBack | None = None
+    test: RetentionTest | None = None
+    payment: Payment | None = None
+    early_stop: EarlyStop | None = None
+    exclude_below: Share | None = None
+    exclude_answered_below: Share = HALF
+
+    OUTSIDE_VERSION: ClassVar[dict[str, Any]] = {
+        **Protocol.OUTSIDE_VERSION,
+        **dict.fromkeys(("pictures", "exclude_below", "exclude_answered_below"), True),
+    }
+
+    def stops_after(self, block: int, n_correct: float, n_answered: float) -> bool:
+        """Whether the early stop ends a session with these answers so far. Misses do not count."""
+        stop = self.early_stop
+        if stop is None or block not in stop.after_blocks or block >= self.learning.n_blocks:
+            return False
+        return not n_answered or n_correct / n_answered < stop.below

@@ -1,0 +1,109 @@
+"""Who and which blocks an RLWM analysis leaves out."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from conditions.rules import HALF, LeftOut, Rules, Selection, too_few_answers
+
+LOW_ACCURACY = 0.4
+"""Someone under this accuracy is flagged, if no rule leaves them out."""
+
+
+@dataclass(frozen=True)
+class RlwmRules(Rules):
+    min_accuracy: float | None = None
+    min_answered: float | None = None
+    """The share of trials that a person, a block and the test must have answers for."""
+
+    def apply(self, trials: pd.DataFrame) -> Selection:
+        if "analysed" in trials:
+            trials = trials[trials.analysed != 0]
+        selection = Selection(trials).without_people(self._failing_people(trials))
+        selection = self._without_spoilt_parts(selection)
+        return self._with_flags(selection)
+
+    def describe(self) -> list[str]:
+        sentences = []
+        if self.min_accuracy is not None:
+            sentences.append(
+                f"Participants with accuracy under {self.min_accuracy:.0%} were excluded."
+            )
+        if self.min_answered:
+            sentences.append(
+                f"Participants who answered under {self.min_answered:.0%} of their trials were "
+                "excluded, and so was any such block."
+            )
+        return sentences
+
+    def _failing_people(self, trials: pd.DataFrame) -> dict[str, str]:
+        learning = trials[trials.phase == "learning"]
+        accuracy = learning.groupby("participant").correct.mean().dropna()
+        sparse = _sparse_people(trials, self.min_answered or 0)
+        reasons = {}
+        for person in trials.participant.unique():
+            if person not in accuracy:
+                reasons[person] = "no answers in the learning phase"
+            elif person in sparse:
+                reasons[person] = sparse[person]
+            elif self.min_accuracy is not None and accuracy[person] < self.min_accuracy:
+                reasons[person] = (
+                    f"accuracy {accuracy[person]:.1%} is under {self.min_accuracy:.0%}"
+                )
+        return reasons
+
+    def _without_spoilt_parts(self, selection: Selection) -> Selection:
+        trials, left_out = selection.trials, list(selection.left_out)
+        block = pd.MultiIndex.from_frame(trials[["participant", "block"]])
+        is_learning = trials.phase == "learning"
+        spoilt = {}
+        if "after_break" in trials:
+            # A break inside a block empties working memory.
+            broken = is_learning & (trials.after_break == 1) & (trials.trial > 1)
+            reason = "broken by an interruption (its test trials go too)"
+            spoilt = dict.fromkeys(block[broken], reason)
+        for key in block.unique().difference(block[is_learning]):
+            spoilt[key] = "it has test trials but no learning trials"
+        for key, words in _sparse_blocks(trials, self.min_answered or 0).items():
+            spoilt.setdefault(key, f"{words} (its test trials go too)")
+        left_out += [LeftOut(person, f"block {n}", why) for (person, n), why in spoilt.items()]
+        kept = trials[~block.isin(list(spoilt))] if spoilt else trials
+
+        sparse_tests = _sparse_tests(kept, self.min_answered or 0)
+        left_out += [LeftOut(person, "the test", why) for person, why in sparse_tests.items()]
+        kept = kept[~((kept.phase == "test") & kept.participant.isin(list(sparse_tests)))]
+        emptied = sorted(set(trials.participant) - set(kept.participant))
+        return Selection(kept, left_out).without_people(dict.fromkeys(emptied, "no block is left"))
+
+    def _with_flags(self, selection: Selection) -> Selection:
+        trials = selection.trials
+        accuracy = trials[trials.phase == "learning"].groupby("participant").correct.mean()
+        low = list(accuracy.index[accuracy < LOW_ACCURACY])
+        selection = selection.flagged(f"with accuracy under {LOW_ACCURACY:.0%}", low)
+        people = _sparse_people(trials, HALF)
+        blocks = [
+            f"{who}'s block {n}" for who, n in _sparse_blocks(trials, HALF) if who not in people
+        ]
+        tests = [f"{who}'s test" for who in _sparse_tests(trials, HALF) if who not in people]
+        doubt = f"with under {HALF:.0%} of the trials answered"
+        return selection.flagged(doubt, [*people, *blocks, *tests])
+
+
+def _sparse(trials: pd.DataFrame, by: list[str], share: float) -> dict:
+    if not share:
+        return {}
+    return too_few_answers(trials.correct.notna(), [trials[name] for name in by], share)
+
+
+def _sparse_people(trials: pd.DataFrame, share: float) -> dict[str, str]:
+    """Those who answered too few of all their trials, or of those in learning."""
+    in_learning = _sparse(trials[trials.phase == "learning"], ["participant"], share)
+    return in_learning | _sparse(trials, ["participant"], share)
+
+
+def _sparse_blocks(trials: pd.DataFrame, share: float) -> dict[tuple[str, int], str]:
+    return _sparse(trials[trials.phase == "learning"], ["participant", "block"], share)
+
+
+def _sparse_tests(trials: pd.DataFrame, share: float) -> dict[str, str]:
+    return _sparse(trials[trials.phase == "test"], ["participant"], share)

@@ -1,0 +1,97 @@
+"""Drawing an RLWM session's trials, balanced over consecutive slots."""
+
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+from conditions.paradigm import Materials
+from conditions.plan import shuffled
+from conditions.rlwm import orders
+from conditions.rlwm.plan import Block, NBackBlock, Probe, RlwmSetup, Stimulus
+from conditions.rlwm.protocol import Cell
+from stimuli.pictures import Category
+
+
+@dataclass(frozen=True)
+class _Part:
+    """The part that a block plays in the design, wherever it comes in a session."""
+
+    number: int
+    cell: Cell
+    analysed: bool
+    even_keys: bool
+
+
+def draw_trials(materials: Materials[RlwmSetup], slot: int, rng: Random) -> dict[str, Any]:
+    setup, protocol = materials.setup, materials.setup.protocol
+    # Categories move one place along the parts per slot, so each plays every part equally often.
+    names = shuffled(sorted(materials.categories), setup.random("categories"))
+    blocks = []
+    for number, part in enumerate(_parts(setup, slot, rng), 1):
+        name = names[(part.number + slot) % len(names)]
+        stimuli = _stimuli(materials.categories[name], part, rng)
+        order = orders.learning_order(len(stimuli), protocol.learning.presentations, rng)
+        blocks.append(
+            Block.model_validate(
+                {
+                    "number": number,
+                    "analysed": part.analysed,
+                    "condition": part.cell.condition,
+                    "category": name,
+                    "stimuli": stimuli,
+                    "order": order,
+                }
+            )
+        )
+    trials: dict[str, Any] = {"blocks": blocks}
+    if nback := protocol.nback:
+        trials["nback"] = [
+            NBackBlock(number=number, n=n, letters=orders.nback_letters(n, nback, rng))
+            for number, n in enumerate(nback.levels, 1)
+        ]
+    if protocol.test:
+        learned = [
+            Probe(block.number, stimulus)
+            for block in blocks
+            if block.analysed
+            for stimulus in range(1, block.set_size + 1)
+        ]
+        trials["retention"] = orders.passes_without_repeat(learned, protocol.test.passes, rng)
+    return trials
+
+
+def _parts(setup: RlwmSetup, slot: int, rng: Random) -> list[_Part]:
+    """Return the blocks' parts in the order that this slot meets them."""
+    learning = setup.protocol.learning
+    cells = learning.cells
+    n_analysed = len(cells) * learning.blocks_per_cell
+    fillers = [
+        _Part(number, learning.filler, analysed=False, even_keys=rng.random() < 0.5)
+        for number in range(n_analysed, learning.n_blocks)
+    ]
+    even_on = [rng.randrange(2) for _ in cells]
+    analysed = []
+    for repeat in range(learning.blocks_per_cell):
+        labels = shuffled(range(len(cells)), setup.random("cells", repeat))
+        for label in orders.balanced_square_row(len(cells), slot - 1):
+            index = labels[label]
+            number, even = repeat * len(cells) + index, repeat % 2 == even_on[index]
+            analysed.append(_Part(number, cells[index], analysed=True, even_keys=even))
+    return fillers[: learning.practice_blocks] + analysed + fillers[learning.practice_blocks :]
+
+
+def _stimuli(category: Category, part: _Part, rng: Random) -> list[Stimulus]:
+    condition, set_size = part.cell
+    pictures: list[str | None]
+    if condition == "variants":
+        noun = rng.choice([n for n, files in category.variants.items() if len(files) >= set_size])
+        nouns = [noun] * set_size
+        pictures = [*rng.sample(category.variants[noun], set_size)]
+    else:
+        nouns = rng.sample(list(category.standard), set_size)
+        pictures = [None if condition == "text" else category.standard[noun] for noun in nouns]
+    actions = orders.key_mapping(set_size, part.even_keys, rng)
+    return [
+        Stimulus(noun=noun, picture=picture, correct_action=action)
+        for noun, picture, action in zip(nouns, pictures, actions, strict=True)
+    ]

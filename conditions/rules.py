@@ -1,0 +1,64 @@
+"""Exclusion rules. The staff's verdict, the study's status and the analysis all apply these."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+EVERYTHING = "everything"
+HALF = 0.5
+"""The share of trials that a person must answer, by default. With no such rule it is a flag."""
+
+
+class LeftOut(NamedTuple):
+    participant: str
+    part: str
+    """`EVERYTHING`, or a part of their data such as ``block 3``."""
+    reason: str
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The trials that pass the rules, and what became of the rest."""
+
+    trials: pd.DataFrame
+    left_out: list[LeftOut] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+    """Doubts about data that no rule leaves out."""
+
+    def without_people(self, reasons: Mapping[str, str]) -> "Selection":
+        gone = [LeftOut(person, EVERYTHING, reason) for person, reason in reasons.items()]
+        kept = self.trials[~self.trials.participant.isin(list(reasons))]
+        return Selection(kept, self.left_out + gone, self.flags)
+
+    def flagged(self, doubt: str, names: list[str]) -> "Selection":
+        flags = [f"Flagged but kept, {doubt}: {', '.join(names)}."] if names else []
+        return Selection(self.trials, self.left_out, self.flags + flags)
+
+    @property
+    def exclusion(self) -> str | None:
+        """Why the person is left out, where the trials were one person's."""
+        return next((each.reason for each in self.left_out if each.part == EVERYTHING), None)
+
+
+class Rules:
+    """A paradigm's exclusion rules with their limits. These leave nothing out."""
+
+    def apply(self, trials: pd.DataFrame) -> Selection:
+        return Selection(trials)
+
+    def describe(self) -> list[str]:
+        """Say what is left out, in sentences for a methods section."""
+        return []
+
+
+def too_few_answers(answered: pd.Series, by: list[pd.Series], share: float) -> dict[Any, str]:
+    """Return, for each unit that answered under that share of its trials, words that say so."""
+    counts = answered.groupby(by).agg(["sum", "size"])
+    few = counts[counts["sum"] < share * counts["size"]]
+    words = [
+        f"answered {n_answered} of {n_trials} trials, under {share:.0%}"
+        for n_answered, n_trials in zip(few["sum"], few["size"], strict=True)
+    ]
+    return dict(zip(few.index, words, strict=True))

@@ -1,0 +1,87 @@
+"""Whether two folders hold the same session, and which of them holds more of it."""
+
+from enum import Enum, auto
+
+import pandas as pd
+
+from conditions.errors import InputError
+from conditions.study.session import EVENTS_FILE, PLAN_FILE, TRIALS_FILE, StoredSession
+
+
+class Holds(Enum):
+    """What one copy's file holds, against the other copy's."""
+
+    SAME = auto()
+    MORE = auto()
+    LESS = auto()
+    OTHER = auto()
+
+
+def same_session(one: StoredSession, other: StoredSession) -> bool:
+    """Sessions are known by their code. A copy that lacks its log is known by its files."""
+    if one.code and other.code:
+        return one.code == other.code
+    partial, whole = (other, one) if one.code else (one, other)
+    try:
+        if whole.unreadable:
+            partial, whole = whole, partial
+        if whole.unreadable or not _has_evidence(partial, whole):
+            return False
+        return Holds.OTHER not in compare(partial, whole).values()
+    except InputError:
+        return False
+
+
+def is_part_of(part: StoredSession, whole: StoredSession) -> bool:
+    """Whether a copy holds nothing that the other, readable one lacks."""
+    return set(compare(part, whole).values()) <= {Holds.SAME, Holds.LESS}
+
+
+def compare(copy: StoredSession, readable: StoredSession) -> dict[str, Holds]:
+    """Say what each of a copy's files holds, against those of a copy whose plan can be read."""
+    phases = {readable.csv(phase).name: phase for phase in readable.n_planned}
+    found = {}
+    for name in readable.own_names:
+        found[name] = _compare_bytes(copy.contents(name), readable.contents(name))
+        if found[name] is Holds.OTHER and not copy.unreadable:
+            if name in phases:
+                found[name] = _compare_rows(copy, readable, phases[name])
+            elif name == PLAN_FILE and copy.plan == readable.plan:
+                found[name] = Holds.SAME
+    return found
+
+
+def _has_evidence(partial: StoredSession, whole: StoredSession) -> bool:
+    """The first bytes of all plans are alike, so a cut one proves little by itself."""
+    names = [name for name in partial.file_names() if TRIALS_FILE.fullmatch(name)]
+    if names:
+        return bool(set(names) & set(whole.own_names))
+    if partial.unreadable:
+        return partial.folder.name == whole.participant and partial.experiment == whole.experiment
+    return not partial.contents(EVENTS_FILE)
+
+
+def _compare_bytes(own: bytes, other: bytes) -> Holds:
+    if own == other:
+        return Holds.SAME
+    if own.startswith(other):
+        return Holds.MORE
+    return Holds.LESS if other.startswith(own) else Holds.OTHER
+
+
+def _compare_rows(copy: StoredSession, other: StoredSession, phase: str) -> Holds:
+    """Compare by value, since a spreadsheet saves the same rows as other bytes."""
+    try:
+        own, others = _values(copy, phase), _values(other, phase)
+    except InputError:
+        return Holds.OTHER
+    shared = min(len(own), len(others))
+    if not own.head(shared).equals(others.head(shared)):
+        return Holds.OTHER
+    if len(own) == len(others):
+        return Holds.SAME
+    return Holds.MORE if len(own) > len(others) else Holds.LESS
+
+
+def _values(session: StoredSession, phase: str) -> pd.DataFrame:
+    return session.table(phase).drop(columns=["participant", "source"]).reset_index(drop=True)

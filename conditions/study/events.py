@@ -1,0 +1,76 @@
+"""A session's log: one line of JSON for each thing that happened to it."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+State = Literal["finished", "stopped early", "unfinished"]
+
+
+class Event(BaseModel):
+    """The parts of a line that cuelab reads back. Which are set depends on the kind of event."""
+
+    model_config = ConfigDict(frozen=True, extra="allow")
+
+    event: str
+    time: str = ""
+    run: str = ""
+    """Drawn at random for each ``start``. The first is the session's code."""
+    pc: str = ""
+    device: dict[str, Any] = Field(default_factory=dict)
+    refresh_hz: float | None = None
+    checks: dict[str, Any] | None = None
+    changed: tuple[str, ...] = ()
+    procedure: str = ""
+    """At ``start``: as in the plan, for the script that is run this time."""
+    reason: str = ""
+    phase: str = ""
+    """At ``begin``: the phase whose first trial is now on disk."""
+    state: State = "unfinished"
+    payment: float | None = None
+    sha256: dict[str, str] = Field(default_factory=dict)
+    rows: dict[str, int] | None = None
+    """At ``start``, ``stop`` and ``end``: how many rows each phase has."""
+
+    @property
+    def warnings(self) -> list[str]:
+        return (self.checks or {}).get("warnings", [])
+
+
+@dataclass(frozen=True)
+class Log:
+    events: list[Event]
+    unreadable_lines: list[int]
+
+    def of_kind(self, kind: str) -> list[Event]:
+        return [event for event in self.events if event.event == kind]
+
+    def last(self, kind: str) -> Event:
+        """Return the latest event of a kind, or an empty one."""
+        return [Event(event=kind), *self.of_kind(kind)][-1]
+
+
+def read_log(raw: bytes) -> Log:
+    events, unreadable = [], []
+    for number, line in enumerate(raw.splitlines(), 1):
+        if line.strip() and (event := _event(line)):
+            events.append(event)
+        elif line.strip():
+            unreadable.append(number)
+    return Log(events, unreadable)
+
+
+def whole_events(raw: bytes) -> bytes:
+    """Return a log's whole lines, without a last one that a crash tore."""
+    lines = raw.rstrip(b"\0").splitlines()
+    if lines and not raw.endswith((b"\n", b"\r")) and not _event(lines[-1]):
+        lines.pop()
+    return b"".join(line + b"\n" for line in lines)
+
+
+def _event(line: bytes) -> Event | None:
+    try:
+        return Event.model_validate_json(line.decode("utf-8-sig", "replace"))
+    except ValidationError:
+        return None

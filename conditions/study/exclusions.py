@@ -1,0 +1,115 @@
+"""The people whom an experimenter has listed to be left out."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from conditions.columns import PARTICIPANT, Column
+from conditions.errors import InputError
+from conditions.study.ids import experiment_key, id_key, same_id
+from conditions.tables.faults import notes, refuse_empty
+from conditions.tables.finding import lookalikes, table_file
+from conditions.tables.reading import read_table
+from conditions.tables.writing import write_table
+
+TYPED = "exclusions"
+GATHERED = "gathered-exclusions"
+"""Those listed on other PCs. They have a file of their own, so that nobody's typing is touched."""
+COLUMNS = (
+    PARTICIPANT,
+    Column("reason", "text", "Why.", required=True, verbatim=True),
+    Column("experiment", "text", "Where; empty for every experiment."),
+)
+
+
+@dataclass(frozen=True, order=True)
+class Exclusion:
+    participant: str
+    reason: str
+    experiment: str = ""
+
+    def covers(self, participant: str, experiment: str) -> bool:
+        applies = experiment_key(self.experiment) in ("", experiment_key(experiment))
+        return applies and same_id(self.participant, participant)
+
+
+@dataclass(frozen=True)
+class Exclusions:
+    entries: tuple[Exclusion, ...] = ()
+    notes: list[str] = field(default_factory=list, compare=False)
+
+    def __add__(self, other: "Exclusions") -> "Exclusions":
+        return Exclusions(self.entries + other.entries, self.notes + other.notes)
+
+    def reason(self, participant: str, experiment: str) -> str | None:
+        reasons = [entry.reason for entry in self.entries if entry.covers(participant, experiment)]
+        joined = "; ".join(dict.fromkeys(reasons))
+        return f"listed by the experimenter: {joined}" if reasons else None
+
+    def beyond(self, other: "Exclusions") -> list[Exclusion]:
+        """Return the entries that the other list does not cover."""
+        return [e for e in self.entries if not other.reason(e.participant, e.experiment)]
+
+    def unmatched(self, people: Iterable[tuple[str, str]]) -> list[str]:
+        """Warn of entries that match no ID and experiment, as a typing error would."""
+        known = set()
+        for participant, experiment in set(people):
+            known |= {(id_key(participant), ""), (id_key(participant), experiment_key(experiment))}
+        warnings = []
+        for entry in self.entries:
+            if (id_key(entry.participant), experiment_key(entry.experiment)) not in known:
+                where = f" in {entry.experiment}" if entry.experiment else ""
+                warnings.append(
+                    f"The exclusion list names {entry.participant}{where}, which matches nobody."
+                )
+        return warnings
+
+
+@dataclass(frozen=True)
+class UnreadList:
+    """A file that seems meant as an exclusion list, under a name or format that is not read."""
+
+    message: str
+    matters: bool
+    """Whether it may list somebody who is not excluded."""
+
+
+def read_exclusions(path: Path | None) -> Exclusions:
+    if path is None:
+        return Exclusions()
+    table = read_table(path, COLUMNS)
+    refuse_empty(path, table, ["participant", "reason"])
+    named = table.experiment.astype("str").fillna("").str.lower()
+    entries = map(Exclusion, table.participant, table.reason, named)
+    return Exclusions(tuple(sorted(entries)), notes(table))
+
+
+def study_exclusions(root: Path) -> Exclusions:
+    return read_exclusions(table_file(root, TYPED)) + gathered_exclusions(root)
+
+
+def gathered_exclusions(root: Path) -> Exclusions:
+    return read_exclusions(table_file(root, GATHERED))
+
+
+def save_gathered(root: Path, entries: Iterable[Exclusion]) -> None:
+    table = pd.DataFrame(map(asdict, entries), columns=[column.name for column in COLUMNS])
+    write_table(root / f"{GATHERED}.csv", table)
+
+
+def unread_lists(root: Path, in_force: Exclusions) -> list[UnreadList]:
+    found = []
+    for path in lookalikes(root, TYPED):
+        if path == table_file(root, GATHERED):
+            continue
+        advice = f"Only {TYPED}.csv or {TYPED}.xlsx counts: move its rows there, and remove it."
+        try:
+            extra = [entry.participant for entry in read_exclusions(path).beyond(in_force)]
+        except (InputError, OSError):
+            found.append(UnreadList(f"{path} is not read. {advice}", matters=True))
+            continue
+        effect = f", so {', '.join(extra)} is not left out" if extra else ""
+        found.append(UnreadList(f"{path} is not read{effect}. {advice}", matters=bool(extra)))
+    return found

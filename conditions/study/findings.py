@@ -1,0 +1,153 @@
+"""What the inventory shows to be amiss or worth knowing. Status and the report both state it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from conditions.errors import InputError
+from conditions.plan import Setup
+from conditions.study.exclusions import Exclusions, unread_lists
+from conditions.study.ids import same_id
+from conditions.study.inventory import Entry, Inventory, Standing
+from conditions.study.session import EVENTS_FILE, StoredSession
+from conditions.tables.finding import lookalikes
+from conditions.wording import listed
+
+
+@dataclass(frozen=True)
+class Finding:
+    text: str
+    experiment: str = ""
+    """Empty if it concerns the whole study."""
+    is_problem: bool = True
+    """False for what has been settled, and is only to be known."""
+
+
+def findings(inventory: Inventory, extra: Exclusions | None = None) -> list[Finding]:
+    """List them all. ``extra`` are exclusions besides the study's own."""
+    found = [_unused(inventory, e) for e in inventory.entries if e.standing is not Standing.USED]
+    found += [Finding(reason) for reason in inventory.scan.closed.values()]
+    found += [
+        Finding(f"{inventory.where(folder)} lies among the sessions, and holds none.")
+        for folder in inventory.other_folders()
+    ]
+    for session in inventory.sessions:
+        found += [Finding(text, session.experiment) for text in _of_session(inventory, session)]
+    cohorts = defaultdict(list)
+    for session in (session for session in inventory.sessions if session.source != "pilot"):
+        cohorts[session.experiment, session.source].append(session)
+    for (experiment, _), sessions in cohorts.items():
+        texts = [*_shared_slots(inventory, sessions), *_differences(inventory, sessions)]
+        found += [Finding(f"{experiment}: {text}", experiment) for text in texts]
+    found += [Finding(text) for text in list_problems(inventory, extra)]
+    found += [Finding(m.description, m.experiment, is_problem=False) for m in inventory.mends]
+    if inventory.withdrawals:
+        text = f"{len(inventory.withdrawals)} participant(s) withdrew."
+        found.append(Finding(text, is_problem=False))
+    return list(dict.fromkeys(found))
+
+
+def unmatched_exclusions(inventory: Inventory, extra: Exclusions | None = None) -> list[str]:
+    """Warn of listed exclusions that match no session, no withdrawal and no seat."""
+    sessions = [entry.session for entry in inventory.entries]
+    people = [(name, s.experiment) for s in sessions for name in (s.participant, s.folder.name)]
+    ids = [withdrawal.participant for withdrawal in inventory.withdrawals]
+    with suppress(InputError):  # `list_problems` reports a faulty roster.
+        ids += [seat.participant for seat in inventory.study.roster]
+    experiments = {*inventory.study.protocols, *(session.experiment for session in sessions)}
+    people += [(participant, experiment) for participant in ids for experiment in experiments]
+    return (inventory.exclusions + (extra or Exclusions())).unmatched(people)
+
+
+def list_problems(inventory: Inventory, extra: Exclusions | None = None) -> list[str]:
+    """Say what is amiss with the roster and the exclusion lists."""
+    root, exclusions = inventory.study.root, inventory.exclusions + (extra or Exclusions())
+    problems = [*exclusions.notes, *unmatched_exclusions(inventory, extra)]
+    problems += [unread.message for unread in unread_lists(root, exclusions)]
+    try:
+        problems += inventory.study.roster.notes
+        problems += [f"{path} is not read." for path in lookalikes(root, "roster")]
+    except InputError as error:
+        problems.append(str(error))
+    return problems
+
+
+def _unused(inventory: Inventory, entry: Entry) -> Finding:
+    session, where = entry.session, inventory.where(entry.session.folder)
+    mend = f'cuelab mend "{where}"'
+    texts = {
+        Standing.COPY: f"{where} is {entry.reason}, so it is not counted again.",
+        Standing.CONFLICT: (
+            f"Same ID, different data: {where} is not analysed ({entry.reason}). Settle it with "
+            f"{mend} and --id NEW (another person), --use (this one counts) or --false-start."
+        ),
+        Standing.FALSE_START: f"{where} is {entry.reason}.",
+        Standing.SET_ASIDE: f"{where} is not analysed: {entry.reason}.",
+        Standing.WITHDRAWN: (
+            f"{where} is not analysed: it is of someone who withdrew. Erase it with: "
+            "cuelab withdraw"
+        ),
+        Standing.UNREADABLE: f"{where} cannot be read, and is not analysed: {entry.reason}",
+    }
+    experiment = "" if session.unreadable else session.experiment
+    return Finding(texts[entry.standing], experiment, entry.standing is not Standing.FALSE_START)
+
+
+def _of_session(inventory: Inventory, session: StoredSession) -> Iterator[str]:
+    who, where = session.participant, inventory.where(session.folder)
+    if not same_id(session.folder.name, who) and not session.mends:
+        yield (
+            f"{where} holds the session of {who}, and counts under that ID. If the ID is wrong, "
+            f'change it with: cuelab mend "{where}" --id NEW'
+        )
+    if lines := session.log.unreadable_lines:
+        yield f"{where}/{EVENTS_FILE}: line {listed(lines[:5])} is damaged, and was passed over."
+    if session.fault:
+        yield f"{where} is damaged, and is not analysed: {session.fault.rstrip('.')}."
+    elif changed := session.changed_files():
+        yield f"{who}: changed since recording, and analysed as it is now: {', '.join(changed)}."
+    if not session.fault and session.readable_phases != list(session.n_planned):
+        lost = [phase for phase in session.n_planned if phase not in session.readable_phases]
+        yield f"{where}: its {listed(lost)} file cannot be read, so that part is not analysed."
+
+
+def _shared_slots(inventory: Inventory, sessions: list[StoredSession]) -> Iterator[str]:
+    by_slot = defaultdict(list)
+    for session in sessions:
+        by_slot[session.plan.slot].append(session)
+    for slot, sharing in by_slot.items():
+        kept = [
+            s.participant for s in sharing if len(sharing) > 1 and not inventory.why_left_out(s)
+        ]
+        if len(kept) > 1:
+            yield f"{listed(kept)} {'both' if len(kept) == 2 else 'all'} fill slot {slot}."
+
+
+def _differences(inventory: Inventory, sessions: list[StoredSession]) -> Iterator[str]:
+    """Name the sessions that did not run with the study's protocol, texts or seed.
+
+    A folder with no materials of its own takes its first session's as the study's.
+    """
+    present: Setup | InputError = sessions[0].plan.setup
+    if inventory.study.initialised:
+        present = inventory.present_setup(sessions[0].experiment)
+    if isinstance(present, InputError):
+        yield f"the study's present protocol cannot be compared with its sessions. {present}"
+        present = sessions[0].plan.setup
+    differing, version = defaultdict(list), present.version
+    for session in sessions:
+        used, whats = session.plan.setup, []
+        if used.version != version:
+            script = " (another script)" if used.procedure != present.procedure else ""
+            whats.append(
+                f"protocol {used.version}{script}, not the study's {version}; analysed apart"
+            )
+        if used.texts.model_dump() != present.texts.model_dump():
+            whats.append("other texts than the study's")
+        if used.seed != present.seed:
+            whats.append(f"seed {used.seed}, not the study's, so outside its counterbalancing")
+        for what in whats:
+            differing[what].append(session.participant)
+    for what, people in differing.items():
+        yield f"{', '.join(people)} ran with {what}."

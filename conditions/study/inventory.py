@@ -1,0 +1,306 @@
+"""Who is in a study. Status, gathering, the launcher, analysis and export all read this.
+
+Every folder that looks like data becomes an `Entry`: it is used, or it has a reason.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from pathlib import Path
+
+from conditions.errors import InputError, explain
+from conditions.plan import Setup
+from conditions.registry import paradigm_of
+from conditions.rules import Rules, Selection
+from conditions.study.copies import is_part_of, same_session
+from conditions.study.exclusions import Exclusions, study_exclusions
+from conditions.study.folder import CONFLICTS, DATA, PILOT, SET_ASIDE, Study
+from conditions.study.ids import id_fault, id_key, same_id
+from conditions.study.materials import declare_own_paradigms, load_materials, read_protocol
+from conditions.study.mends import Mend, read_mends
+from conditions.study.scanning import Scan, enclosing_study, is_marked, scan_folder
+from conditions.study.session import StoredSession
+from conditions.study.withdrawals import Withdrawal, read_withdrawals
+
+
+class Standing(Enum):
+    USED = auto()
+    """The one session of its ID in its experiment. It may still be unfinished or excluded."""
+    COPY = auto()
+    CONFLICT = auto()
+    FALSE_START = auto()
+    SET_ASIDE = auto()
+    WITHDRAWN = auto()
+    UNREADABLE = auto()
+
+
+@dataclass(frozen=True)
+class Entry:
+    session: StoredSession
+    standing: Standing
+    reason: str = ""
+
+
+class Inventory:
+    """A study's folders, as they were when it was taken."""
+
+    def __init__(
+        self, study: Study, scan: Scan, folders: Iterable[Path], *, loose: bool = False
+    ) -> None:
+        """``loose`` is for sessions that lie in no study, and so cannot be out of place."""
+        self.study, self.scan, self._loose = study, scan, loose
+        self.withdrawals = read_withdrawals(study.root)
+        self.mends = read_mends(study.root)
+        found = [StoredSession(folder, self.mends) for folder in folders]
+        self.mends[:0] = self._ids_given_by_renaming(found)
+        self.entries = self._sorted_out(found)
+        self.sessions = [e.session for e in self.entries if e.standing is Standing.USED]
+        self._present: dict[str, Setup | InputError] = {}
+        self._rules: dict[tuple[str, str], Rules] = {}
+
+    @cached_property
+    def exclusions(self) -> Exclusions:
+        return study_exclusions(self.study.root)
+
+    def find(self, experiment: str, participant: str, source: str = "real") -> StoredSession | None:
+        """Return the session that counts for an ID. Pilots have IDs of their own."""
+        wanted = (experiment, id_key(participant), source == "pilot")
+        return next((session for session in self.sessions if _person(session) == wanted), None)
+
+    def entries_of(self, experiment: str, participant: str, source: str = "real") -> list[Entry]:
+        wanted = (experiment, id_key(participant), source == "pilot")
+        return [entry for entry in self.entries if _person(entry.session) == wanted]
+
+    def withdrawal_of(self, session: StoredSession) -> Withdrawal | None:
+        for withdrawal in self.withdrawals:
+            is_named = withdrawal.names(session.participant, session.experiment)
+            if is_named or session.code in withdrawal.sessions:
+                return withdrawal
+        return None
+
+    def has_withdrawn(self, experiment: str, participant: str) -> bool:
+        return any(withdrawal.names(participant, experiment) for withdrawal in self.withdrawals)
+
+    def listed(self, session: StoredSession, extra: Exclusions | None = None) -> str | None:
+        """Say why the experimenter listed a person. Someone may have gone by the folder's name."""
+        exclusions = self.exclusions + (extra or Exclusions())
+        reason = exclusions.reason(session.participant, session.experiment)
+        name = session.folder.name
+        if reason or session.mends or self.find(session.experiment, name, session.source):
+            return reason
+        return exclusions.reason(name, session.experiment)
+
+    def why_unusable(self, session: StoredSession, extra: Exclusions | None = None) -> str | None:
+        """Say why a session is left out before any exclusion rule is applied to its answers."""
+        states = {"unfinished": "unfinished", "stopped early": "stopped early for low accuracy"}
+        return self.listed(session, extra) or session.fault or states.get(session.state)
+
+    def selection(self, session: StoredSession) -> Selection:
+        """Apply the exclusion rules to one session that has no `StoredSession.fault`."""
+        return self.rules(session.plan.setup).apply(session.trials)
+
+    def why_left_out(self, session: StoredSession) -> str | None:
+        return self.why_unusable(session) or self.selection(session).exclusion
+
+    def rules(self, setup: Setup) -> Rules:
+        """Return the exclusion rules for sessions with this setup, at the study's present limits.
+
+        A study with no protocol file of its own takes the limits of its latest session.
+        """
+        key = (setup.experiment, setup.version)
+        if key not in self._rules:
+            if path := self.study.own_protocols.get(setup.experiment):
+                protocol = read_protocol(self.study, path)
+            else:
+                own = [s for s in self.sessions if s.experiment == setup.experiment]
+                own.sort(key=lambda session: session.log.last("start").time)
+                protocol = own[-1].plan.setup.protocol if own else setup.protocol
+            if protocol.paradigm != setup.protocol.paradigm:
+                protocol = setup.protocol
+            present = self.present_setup(setup.experiment)
+            unchanged = isinstance(present, Setup) and present.version == setup.version
+            self._rules[key] = paradigm_of(setup).rules(setup, protocol, unchanged)
+        return self._rules[key]
+
+    def present_setup(self, experiment: str) -> Setup | InputError:
+        """Return what a new session would run, or what keeps that from being read."""
+        if experiment not in self._present:
+            try:
+                self._present[experiment] = load_materials(self.study, experiment).setup
+            except (InputError, OSError) as error:
+                self._present[experiment] = InputError(explain(error))
+        return self._present[experiment]
+
+    def where(self, path: Path) -> str:
+        """Return a path as it reads from the study's folder."""
+        return path.relative_to(self.study.root).as_posix()
+
+    def is_at_home(self, session: StoredSession) -> bool:
+        homes = {self.study.home(session.experiment, session.source)}
+        if not session.unreadable:  # A mend counts even if the folder could not be moved.
+            homes.add(self.study.home(session.experiment, session.plan.source))
+        return self._loose or session.folder.parent in homes
+
+    def is_in_nested_study(self, session: StoredSession) -> bool:
+        return self.scan.study_of(session.folder) not in (None, self.study.root)
+
+    def other_folders(self) -> list[Path]:
+        """List the folders that lie among the sessions, and hold none."""
+        holding = {
+            path for f in (*self.scan.sessions, *self.scan.closed) for path in (f, *f.parents)
+        }
+        found = [path for place in (DATA, PILOT) for path in self.study.root.glob(f"{place}/*/*")]
+        return sorted(
+            path
+            for path in found
+            if path.is_dir() and path not in holding and path.name[0] not in ".$@"
+        )
+
+    def _ids_given_by_renaming(self, found: list[StoredSession]) -> list[Mend]:
+        """In format 1, a second person under one ID got their own by a new name for the folder."""
+        placed = [s for s in found if not s.unreadable and s.code and self.is_at_home(s)]
+        named = {_person(s): s for s in placed if same_id(s.folder.name, s.recorded_id)}
+        codes = {session.code for session in named.values()}
+        mends = []
+        for session in placed:
+            name = session.folder.name
+            is_second = _person(session) in named and session.code not in codes
+            is_renamed = not id_fault(name) and not same_id(name, session.recorded_id)
+            if session.plan.format == 1 and is_second and is_renamed and not session.mends:
+                codes.add(session.code)
+                mends.append(
+                    Mend(
+                        time="",
+                        session=session.code,
+                        experiment=session.experiment,
+                        participant=session.recorded_id,
+                        change="id",
+                        new_id=name,
+                        reason="its folder was renamed",
+                    )
+                )
+        return mends
+
+    def _sorted_out(self, found: list[StoredSession]) -> list[Entry]:
+        entries = {s.folder: entry for s in found if (entry := self._ruled_out(s))}
+        candidates = [session for session in found if session.folder not in entries]
+        # First one folder for each session, and then one session for each person.
+        copies = _grouped(candidates, lambda session: session.code or session.folder)
+        candidates = [self._best(group, self._fullness) for group in copies]
+        claims = _grouped(candidates, _person)
+        used = {_person(group[0]): self._best(group, self._claim) for group in claims}
+        by_code = {session.code: session for session in used.values() if session.code}
+        for session in found:
+            chosen = by_code.get(session.code) or used.get(_person(session))
+            entry = entries.get(session.folder)
+            if chosen is session:
+                entries[session.folder] = Entry(session, Standing.USED)
+            elif chosen and not (entry and entry.standing is Standing.WITHDRAWN):
+                entries[session.folder] = self._beside(session, chosen, entry)
+            elif entry is None:  # It is a copy of a session that lost its ID to another.
+                entries[session.folder] = Entry(session, Standing.CONFLICT, _CONFLICT)
+        return [entries[session.folder] for session in found]
+
+    def _ruled_out(self, session: StoredSession) -> Entry | None:
+        if self.withdrawal_of(session):
+            return Entry(session, Standing.WITHDRAWN, "withdrew")
+        if session.unreadable:
+            return Entry(session, Standing.UNREADABLE, session.unreadable)
+        if session.is_false_start:
+            return Entry(session, Standing.FALSE_START, "a false start, set aside by cuelab mend")
+        if self.is_at_home(session):
+            return None
+        if self.is_in_nested_study(session):
+            reason = "it lies in another study folder inside this one; gather that"
+            return Entry(session, Standing.SET_ASIDE, reason)
+        place = self.where(session.folder.parent)
+        if session.mends and place == f"{CONFLICTS}/{session.experiment}":
+            return None
+        if place.partition("/")[0] in (CONFLICTS, SET_ASIDE) and session.is_empty:
+            return Entry(session, Standing.FALSE_START, _EMPTY)
+        if place.partition("/")[0] == CONFLICTS:
+            return Entry(session, Standing.CONFLICT, _CONFLICT)
+        home = self.where(self.study.home(session.experiment, session.source))
+        return Entry(session, Standing.SET_ASIDE, f"it lies in {place}, and not in {home}")
+
+    def _beside(self, session: StoredSession, used: StoredSession, entry: Entry | None) -> Entry:
+        """Say what a folder is, given the one that is used for its session or its ID."""
+        try:
+            is_same = same_session(session, used)
+            if is_same and is_part_of(session, used):
+                return Entry(session, Standing.COPY, f"a copy of {self.where(used.folder)}")
+        except InputError as error:
+            return Entry(session, Standing.UNREADABLE, str(error))
+        if is_same and not session.unreadable:
+            reason = f"it is the session in {self.where(used.folder)}, but their files differ"
+            return Entry(session, Standing.CONFLICT, reason)
+        if entry:
+            return entry
+        if session.is_empty:
+            return Entry(session, Standing.FALSE_START, _EMPTY)
+        reason = f"its ID has different data in {self.where(used.folder)}"
+        return Entry(session, Standing.CONFLICT, reason)
+
+    def _best(self, group: list[StoredSession], merit: "Merit") -> StoredSession:
+        return group[0] if len(group) == 1 else max(group, key=merit)
+
+    def _fullness(self, copy: StoredSession) -> tuple[int, ...]:
+        """Rank the copies of one session: a sound one, then the fullest, then an unedited one."""
+        n_rows = 0 if copy.fault else len(copy.trials)
+        return (
+            self.is_at_home(copy),
+            not copy.fault,
+            n_rows,
+            len(copy.log.events),
+            not copy.fault and not copy.changed_files(),
+            same_id(copy.folder.name, copy.participant),
+        )
+
+    def _claim(self, session: StoredSession) -> tuple[int, ...]:
+        """Rank the sessions of one ID: any before an empty one, then the one that came first."""
+        return (
+            not session.is_empty,
+            bool(session.code),
+            self.is_at_home(session),
+            same_id(session.folder.name, session.participant),
+            session.state != "unfinished",
+        )
+
+
+Merit = Callable[[StoredSession], tuple[int, ...]]
+_CONFLICT = "set aside by gather, because its ID already had different data"
+_EMPTY = "a false start, with no trials"
+
+
+def take_inventory(study: Study) -> Inventory:
+    declare_own_paradigms(study)
+    scan = scan_folder(study.root)
+    return Inventory(study, scan, scan.sessions)
+
+
+def studies_under(path: Path) -> tuple[Scan, dict[Path | None, list[Path]]]:
+    """Sort the session folders at a path by their study's folder, or None if they have none.
+
+    A path inside a study's data stands for that whole study.
+    """
+    root = enclosing_study(path)
+    # The folder around a bare "data" may be somebody's whole home.
+    scan = scan_folder(root, only_places=not is_marked(root)) if root else scan_folder(path)
+    folders: dict[Path | None, list[Path]] = {study: [] for study in sorted(scan.studies)}
+    for folder in scan.sessions:
+        folders.setdefault(scan.study_of(folder), []).append(folder)
+    return scan, folders
+
+
+def _person(session: StoredSession) -> tuple[str, str, bool]:
+    return session.experiment, id_key(session.participant), session.source == "pilot"
+
+
+def _grouped(
+    sessions: list[StoredSession], key: Callable[[StoredSession], object]
+) -> list[list[StoredSession]]:
+    groups: dict[object, list[StoredSession]] = {}
+    for session in sessions:
+        groups.setdefault(key(session), []).append(session)
+    return list(groups.values())

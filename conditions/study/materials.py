@@ -1,0 +1,74 @@
+"""Reading one of a study's experiments: its protocol, its texts and the files that it names."""
+
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from conditions.errors import InputError, unknown
+from conditions.paradigm import Materials, Paradigm
+from conditions.plan import Protocol, Setup
+from conditions.registry import PARADIGMS, SHIPPED_PARADIGMS
+from conditions.scripts import load_script, procedure_code
+from conditions.settings import read_yaml, validated
+from conditions.study.folder import SHIPPED, Study
+from conditions.study.ids import experiment_key
+from conditions.texts import Texts
+
+
+def load_materials(study: Study, experiment: str) -> Materials[Any]:
+    """Read what the study will show in an experiment, or raise `InputError`."""
+    experiment = study.experiment_name(experiment)
+    path = study.protocols.get(experiment, study.root / "protocols" / f"{experiment}.yaml")
+    protocol = read_protocol(study, path)
+    paradigm = PARADIGMS[protocol.paradigm]
+    script = study.files.own(protocol.script) if protocol.script else None
+    setup = paradigm.setup_type(
+        experiment=experiment,
+        seed=study.settings.seed,
+        protocol=protocol,
+        texts=_read_texts(study.files.find(protocol.texts), paradigm),
+        procedure=procedure_code(script, paradigm) if script else "",
+    )
+    return paradigm.completed(setup, study.files, path)
+
+
+def read_protocol(study: Study, path: Path) -> Protocol:
+    values = read_yaml(path)
+    # A protocol that has a shipped experiment's name need not say what it is.
+    values["paradigm"] = values.get("paradigm") or shipped_paradigm(path.stem)
+    if not values["paradigm"]:
+        names = " or ".join(SHIPPED_PARADIGMS)
+        raise InputError(f"{path} must say what it runs. Add a line 'paradigm:' with {names}.")
+    name = str(values["paradigm"]).strip().lower()
+    if name not in SHIPPED_PARADIGMS and values.get("script"):
+        load_script(study.files.own(str(values["script"])))
+    if name not in PARADIGMS:
+        raise InputError(f"{path}: {unknown('paradigm', name, PARADIGMS)}")
+    return validated(path, values, PARADIGMS[name].protocol_type)
+
+
+def declare_own_paradigms(study: Study) -> None:
+    """Run the scripts in which a study declares paradigms, so that their sessions can be read."""
+    for name, path in study.own_protocols.items():
+        if not shipped_paradigm(name):
+            with suppress(InputError, OSError):  # It is reported wherever that protocol is needed.
+                read_protocol(study, path)
+
+
+@cache
+def shipped_paradigm(experiment: str) -> str | None:
+    path = SHIPPED.own_protocols.get(experiment_key(experiment))
+    return read_yaml(path)["paradigm"] if path else None
+
+
+def shipped_setup(experiment: str) -> Setup | None:
+    return load_materials(SHIPPED, experiment).setup if shipped_paradigm(experiment) else None
+
+
+def _read_texts(path: Path, paradigm: Paradigm[Any, Any]) -> Texts:
+    """Read a paradigm's texts from a file that also holds those of the others."""
+    own = set(paradigm.texts_type.model_fields)
+    others = {name for each in PARADIGMS.values() for name in each.texts_type.model_fields} - own
+    values = {name: text for name, text in read_yaml(path).items() if name not in others}
+    return validated(path, values, paradigm.texts_type)

@@ -1,0 +1,67 @@
+"""Corrections to sessions. They are kept in a log, and the sessions' own files never change."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError, field_validator
+
+from conditions.disk import write_whole
+from conditions.errors import InputError
+from conditions.settings import Settings
+from conditions.study.ids import id_fault
+
+MENDS_FILE = "mends.jsonl"
+
+Change = Literal["id", "real", "pilot", "false start", "use"]
+
+
+class Mend(Settings):
+    time: str
+    """In UTC, so that the mends of several PCs sort into one order."""
+    session: str
+    """The session's code."""
+    experiment: str
+    participant: str
+    """Its ID before this mend."""
+    change: Change
+    new_id: str | None = None
+    reason: str = ""
+
+    @field_validator("new_id")
+    @classmethod
+    def _is_an_id(cls, new_id: str | None) -> str | None:
+        if new_id is not None and (fault := id_fault(new_id)):
+            raise ValueError(fault)
+        return new_id
+
+    @property
+    def description(self) -> str:
+        what = {
+            "id": f"is {self.new_id}",
+            "real": "is a real participant's, not a pilot",
+            "pilot": "is a pilot",
+            "false start": "is a false start",
+            "use": "is the one to use",
+        }
+        reason = f" ({self.reason})" if self.reason else ""
+        return f"Mended: a session recorded as {self.participant} {what[self.change]}{reason}."
+
+
+def read_mends(root: Path) -> list[Mend]:
+    path, mends = root / MENDS_FILE, []
+    for number, line in enumerate(path.read_bytes().splitlines() if path.is_file() else (), 1):
+        try:
+            if line.strip():
+                mends.append(Mend.model_validate_json(line))
+        except ValidationError as error:
+            raise InputError(f"{path}, line {number} is damaged. Restore or remove it.") from error
+    return mends
+
+
+def save_mends(root: Path, mends: Iterable[Mend]) -> None:
+    """Make these the study's mends. The file is left alone if they already are."""
+    ordered = sorted(dict.fromkeys(mends), key=lambda mend: mend.time)
+    if ordered != read_mends(root):
+        lines = "".join(mend.model_dump_json(exclude_defaults=True) + "\n" for mend in ordered)
+        write_whole(root / MENDS_FILE, lines.encode())

@@ -1,0 +1,110 @@
+"""Finding all that looks like data under a folder, and the study that each belongs to."""
+
+import os
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from conditions.errors import explain
+from conditions.study import withdrawals
+from conditions.study.folder import PLACES, STUDY_FILE
+from conditions.study.locks import LOCKS
+from conditions.study.session import EVENTS_FILE, PLAN_FILE, TRIALS_FILE
+from conditions.tables.finding import is_junk
+
+STAGING = ".gathering"
+"""Where a study puts a session together before that takes its place."""
+
+_BINS = (".trash", "$recycle.bin", "recycler", "#recycle", "@recycle", "@eadir", "__macosx")
+_NOT_DATA = {
+    *("system volume information", "lost+found", ".spotlight-v100", ".fseventsd"),
+    *(".temporaryitems", ".documentrevisions-v100", ".dropbox.cache", ".stversions"),
+    *(".git", ".venv", LOCKS),
+}
+_ARCHIVES = (".7z", ".rar", ".tar", ".tgz", ".gz")
+
+
+@dataclass
+class Scan:
+    top: Path
+    sessions: list[Path] = field(default_factory=list)
+    """The folders that hold any of a session's files."""
+    studies: set[Path] = field(default_factory=set)
+    closed: dict[Path, str] = field(default_factory=dict)
+    """What may hold sessions but could not be looked into, with the reason."""
+
+    def study_of(self, path: Path) -> Path | None:
+        return next((parent for parent in path.parents if parent in self.studies), None)
+
+
+def scan_folder(top: Path, *, only_places: bool = False) -> Scan:
+    """Look through a folder, following links, and passing over recycle bins and the like."""
+    scan, seen = Scan(top), set()
+
+    def cannot_list(error: OSError) -> None:
+        if Path(error.filename) != top or top.exists():
+            scan.closed[Path(error.filename)] = explain(error)
+
+    for name, folders, files in os.walk(top, onerror=cannot_list, followlinks=True):
+        folder = Path(name)
+        if folder.resolve() in seen:
+            folders.clear()
+            continue
+        seen.add(folder.resolve())
+        if only_places and folder == top:
+            folders[:], files = [child for child in folders if child in PLACES], []
+        kept = [child for child in folders if not _is_passed_over(folder / child)]
+        # The study's own places come first, in case they are links to a folder beside them.
+        folders[:] = sorted(kept, key=lambda child: (child not in PLACES, child))
+        files = [file for file in files if not is_junk(file)]
+        if any(file in (PLAN_FILE, EVENTS_FILE) or TRIALS_FILE.fullmatch(file) for file in files):
+            scan.sessions.append(folder)
+        if {STUDY_FILE, f"{withdrawals.NAME}.csv"} & set(files):
+            scan.studies.add(folder)
+        for file in files:
+            if reason := _why_closed(folder / file):
+                scan.closed[folder / file] = reason
+    for folder in scan.sessions:
+        if len(folder.relative_to(top).parts) >= 3 and folder.parents[1].name in PLACES:
+            scan.studies.add(folder.parents[2])
+    return scan
+
+
+def enclosing_study(path: Path) -> Path | None:
+    """Return the study, if the path is one of its places, or an experiment or session in one."""
+    for place in [path, *path.parents][:3]:
+        if place.name in PLACES and (is_marked(place.parent) or _holds_sessions(place)):
+            return place.parent
+    return None
+
+
+def is_marked(folder: Path) -> bool:
+    """Whether cuelab has made a study here, or run a session."""
+    return (folder / STUDY_FILE).exists() or (folder / LOCKS).exists()
+
+
+def _holds_sessions(place: Path) -> bool:
+    """Whether sessions lie in it as cuelab puts them: each under its own experiment's name."""
+    return any(f"_{file.parents[1].name}_" in file.name for file in place.glob("*/*/sub-*.csv"))
+
+
+def _is_passed_over(folder: Path) -> bool:
+    name = folder.name.casefold()
+    if name == STAGING:
+        return folder.parent.parent.name not in PLACES
+    return name.startswith(_BINS) or name in _NOT_DATA
+
+
+def _why_closed(file: Path) -> str | None:
+    if file.is_symlink() and not file.exists() and not file.suffix:
+        return f"{file} is a link to something that is not there. Connect its drive."
+    if file.suffix.lower() in _ARCHIVES:
+        return f"{file} is an archive. Unpack it if it holds sessions, and move it away."
+    if file.suffix.lower() != ".zip":
+        return None
+    try:
+        with zipfile.ZipFile(file) as archive:
+            has_sessions = any(name.endswith(PLAN_FILE) for name in archive.namelist())
+    except (OSError, zipfile.BadZipFile):
+        return f"{file} is a damaged archive, which may hold sessions."
+    return f"{file} holds sessions, which are not read. Unpack it." if has_sessions else None

@@ -1,0 +1,296 @@
+"""A session on disk: its plan, its log of events and one CSV file per phase."""
+
+import csv
+import hashlib
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from conditions.columns import Source
+from conditions.disk import BACKUP
+from conditions.errors import InputError, explain
+from conditions.paradigm import Paradigm, Row
+from conditions.plan import Plan
+from conditions.registry import paradigm_of
+from conditions.study.events import Log, State, read_log, whole_events
+from conditions.study.mends import Mend
+from conditions.study.stored_plan import read_plan
+from conditions.tables.finding import is_junk
+from conditions.tables.reading import read_cells
+from conditions.tables.values import parse_cells
+
+PLAN_FILE = "plan.json"
+EVENTS_FILE = "events.jsonl"
+SCRIPT_FILE = "script.py"
+"""A copy of the script, where that was not the standard procedure."""
+TRIALS_FILE = re.compile(r"sub-(?P<participant>.+)_(?P<experiment>[^_]+)_[^_]+\.csv")
+
+
+class StoredSession:
+    """A session's folder. It is known by what it holds, and the folder's name decides nothing.
+
+    Files are read once, when first needed. `plan` and `table` raise `InputError` for damage;
+    `fault` says beforehand whether they will.
+    """
+
+    def __init__(self, folder: Path, mends: Sequence[Mend] = ()) -> None:
+        self.folder = folder
+        self.study_mends = mends
+        self._tables: dict[str, pd.DataFrame] = {}
+
+    # Who and what it is.
+
+    @cached_property
+    def plan(self) -> Plan:
+        """The stored plan, marked with the procedure or procedures that really ran."""
+        plan = read_plan(self.folder / PLAN_FILE)
+        ran = "+".join(self.procedures) if self.procedures else plan.setup.procedure
+        return plan.model_copy(update={"setup": plan.setup.model_copy(update={"procedure": ran})})
+
+    @property
+    def procedures(self) -> list[str]:
+        """Those of the scripts that recorded its trials. A script may be mended before a resume."""
+        starts = self.log.of_kind("start")
+        fruitful = [one for one, after in pairwise(starts) if one.rows != after.rows] + starts[-1:]
+        return list(dict.fromkeys(start.procedure for start in fruitful))
+
+    @cached_property
+    def unreadable(self) -> str | None:
+        """Why not even its plan and log can be read, if they cannot."""
+        try:
+            _ = self.plan, self.log
+        except InputError as error:
+            return str(error)
+        return None
+
+    @cached_property
+    def log(self) -> Log:
+        return read_log(self.contents(EVENTS_FILE))
+
+    @cached_property
+    def code(self) -> str:
+        """What every copy of this session shares with no other; empty if its log is lost."""
+        with suppress(InputError):
+            return next((start.run for start in self.log.of_kind("start")), "")
+        return ""
+
+    @property
+    def mends(self) -> list[Mend]:
+        return [mend for mend in self.study_mends if mend.session == self.code]
+
+    @property
+    def participant(self) -> str:
+        new_ids = [mend.new_id for mend in self.mends if mend.new_id]
+        return new_ids[-1] if new_ids else self.recorded_id
+
+    @cached_property
+    def recorded_id(self) -> str:
+        """The ID that was typed at its start. With no plan, the files' names are a guide."""
+        return self._guess("participant", self.folder) if self.unreadable else self.plan.participant
+
+    @cached_property
+    def experiment(self) -> str:
+        if self.unreadable:
+            return self._guess("experiment", self.folder.parent)
+        return self.plan.setup.experiment
+
+    @property
+    def source(self) -> Source:
+        source = "real" if self.unreadable else self.plan.source
+        for mend in self.mends:
+            if mend.change == "real" or mend.change == "pilot":
+                source = mend.change
+        return source
+
+    @property
+    def is_false_start(self) -> bool:
+        changes = [mend.change for mend in self.mends if mend.change in ("false start", "use")]
+        return changes[-1:] == ["false start"]
+
+    @property
+    def paradigm(self) -> Paradigm[Any, Any]:
+        return paradigm_of(self.plan.setup)
+
+    @property
+    def state(self) -> State:
+        return self.log.last("end").state
+
+    # Its files.
+
+    def planned_rows(self) -> dict[str, list[Row]]:
+        """The trials of each phase that this session has."""
+        planned = self.paradigm.planned_rows(self.plan)
+        return {phase: rows for phase, rows in planned.items() if rows}
+
+    @cached_property
+    def n_planned(self) -> dict[str, int]:
+        return {phase: len(rows) for phase, rows in self.planned_rows().items()}
+
+    def csv(self, phase: str) -> Path:
+        return self.folder / f"sub-{self.plan.participant}_{self.plan.setup.experiment}_{phase}.csv"
+
+    @property
+    def own_names(self) -> list[str]:
+        """The files that cuelab writes for it, in the order that is safe to copy them in."""
+        return [PLAN_FILE, *(self.csv(phase).name for phase in self.n_planned), EVENTS_FILE]
+
+    def file_names(self) -> list[str]:
+        try:
+            paths = sorted(self.folder.iterdir())
+        except OSError as error:
+            raise InputError(explain(error)) from error
+        return [path.name for path in paths if path.is_file() and not is_junk(path.name)]
+
+    def contents(self, name: str) -> bytes:
+        """Return one of its files, without a last line that was cut short."""
+        try:
+            raw = (self.folder / name).read_bytes()
+        except FileNotFoundError:
+            return b""
+        except OSError as error:
+            raise InputError(explain(error)) from error
+        if name == EVENTS_FILE:
+            return whole_events(raw)
+        return _whole_rows(raw) if name.endswith(".csv") else raw.rstrip(b"\0")
+
+    def table(self, phase: str) -> pd.DataFrame:
+        """Return a phase's rows, under the session's present ID and source."""
+        if phase not in self._tables:
+            self._tables[phase] = self._read(self.csv(phase), phase)
+        return self._tables[phase].assign(participant=self.participant, source=self.source)
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        """The checked rows of the phases that are analysed."""
+        phases = [name for name in self.n_planned if self.paradigm.phase(name).analysed]
+        tables = [self.table(phase).assign(experiment=self.experiment) for phase in phases]
+        return pd.concat(
+            self.paradigm.checked(self.csv(phase), table, self.plan.setup)
+            for phase, table in zip(phases, tables, strict=True)
+        )
+
+    @property
+    def readable_phases(self) -> list[str]:
+        """Its phases, less any whose file is damaged. The analysis can do without some."""
+        phases = []
+        for phase in self.n_planned:
+            with suppress(InputError):
+                self.table(phase)
+                phases.append(phase)
+        return phases
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it stopped before its first trial."""
+        return not self.fault and not any(len(self.table(phase)) for phase in self.readable_phases)
+
+    def checksums(self) -> dict[str, str]:
+        paths = [self.folder / name for name in self.own_names if name != EVENTS_FILE]
+        return {p.name: hashlib.sha256(p.read_bytes()).hexdigest() for p in paths if p.is_file()}
+
+    # What is wrong with it.
+
+    @cached_property
+    def fault(self) -> str | None:
+        """Why it can be neither analysed nor resumed, if it cannot."""
+        if self.unreadable:
+            return self.unreadable
+        try:
+            return self._missing_data()
+        except InputError as error:
+            return str(error)
+
+    def changed_files(self) -> list[str]:
+        """Name the files that something other than cuelab has changed or removed."""
+        events, now = self.log.events, self.checksums()
+        closed = events[-1].sha256 if events else {}
+        changed = {name for name, checksum in closed.items() if now.get(name) != checksum}
+        changed.update(name for event in events for name in event.changed)
+        return sorted(changed.intersection(self.own_names))
+
+    def shortfall(self, phase: str) -> str | None:
+        """Say how a phase's file falls short of what the log shows to have been recorded."""
+        found, end = len(self.table(phase)), self.log.last("end")
+        recorded = None
+        if end.rows is not None:
+            recorded = end.rows.get(phase, 0)
+        elif end.state == "finished" and not self.paradigm.phase(phase).restarts:
+            recorded = self.n_planned[phase]
+        at_least = max(((event.rows or {}).get(phase, 0) for event in self.log.events), default=0)
+        if recorded not in (None, found) or found < at_least:
+            return f"its {phase} file has {found} trials, and {recorded or at_least} were recorded"
+        name = self.csv(phase).name
+        if not found and any(e.phase == phase or name in e.sha256 for e in self.log.events):
+            return f"{name} is missing or empty, and trials were recorded in it"
+        return None
+
+    def _missing_data(self) -> str | None:
+        unfinished = self.state == "unfinished"
+        for phase in self.n_planned:
+            if not (unfinished or self.paradigm.phase(phase).analysed):
+                continue
+            shortfall = self.shortfall(phase)
+            if (unfinished or shortfall) and (name := self._fuller_file(phase)):
+                return f"{name} holds trials that {self.csv(phase).name} lacks; give it that name"
+            if shortfall:
+                return shortfall
+        if len(self.trials) and not self.code:
+            return f"its {EVENTS_FILE} is missing or damaged"
+        return None
+
+    def _fuller_file(self, phase: str) -> str | None:
+        """Find a phase's rows under another name, as a sync program leaves them."""
+        for name in self.file_names():
+            if name in self.own_names or name.endswith(BACKUP):
+                continue
+            with suppress(InputError):  # Then it is some other kind of file.
+                rows = self._read(self.folder / name, phase)
+                if (rows.phase == phase).sum() > len(self.table(phase)):
+                    return name
+        return None
+
+    def _read(self, path: Path, phase: str) -> pd.DataFrame:
+        columns = self.paradigm.phase(phase).columns
+        names = [column.name for column in columns]
+        if raw := self.contents(path.name):
+            cells = read_cells(path, names, raw)
+        else:
+            cells = pd.DataFrame(columns=names, dtype=object)
+        if lacking := [name for name in names if name not in cells]:
+            raise InputError(f"{path} has lost the column {', '.join(lacking)}.")
+        return parse_cells(path, cells, columns)
+
+    def _guess(self, part: str, folder: Path) -> str:
+        with suppress(InputError):
+            for name in self.file_names():
+                # An experiment's name can hold underscores too, so its folder's is tried first.
+                participant, found, _ = name.partition(f"_{self.folder.parent.name}_")
+                if found and name.startswith("sub-"):
+                    parts = {"participant": participant[4:], "experiment": self.folder.parent.name}
+                    return parts[part]
+                if parsed := TRIALS_FILE.fullmatch(name):
+                    return parsed[part]
+        return folder.name
+
+
+def _whole_rows(raw: bytes) -> bytes:
+    """Drop a last row that lacks cells, from a file as cuelab writes it. Others stay whole."""
+    header, newline, _ = raw.partition(b"\n")
+    if not newline:
+        is_cut_header = re.fullmatch(rb"[a-z0-9_,]*\0*", raw)
+        return b"" if is_cut_header else raw
+    if not re.fullmatch(rb"[a-z0-9_,]+", header):
+        return raw
+    body, _, last = raw.rstrip(b"\0").rpartition(b"\n")
+    if b"\r" in last.rstrip():
+        return raw
+    cells = next(csv.reader([last.decode(errors="replace").replace("\0", "")]), [])
+    # The last cell is a single digit, so a row that has it is whole.
+    is_whole = len(cells) == header.count(b",") + 1 and cells[-1].strip() != ""
+    return body + b"\n" + (last + b"\n" if is_whole else b"")

@@ -1,0 +1,103 @@
+"""From cells of text to the values that were meant."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from conditions.columns import Column
+from conditions.tables.faults import notes, row_error
+from conditions.tables.writing import FORMULA_STARTS
+
+_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "."}
+_FLAGS = {
+    **dict.fromkeys(("true", "t", "yes", "wahr", "vrai", "verdadero"), 1.0),
+    **dict.fromkeys(("false", "f", "no", "falsch", "faux", "falso"), 0.0),
+}
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?")
+_DECIMAL = re.compile(r"[-+]?\d*([.,])\d+")
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+_HUNDREDS = re.compile(r"[-+]?[1-9]\d\d")
+
+
+def parse_cells(path: Path, cells: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
+    """Turn text into each column's type: numbers become floats, and an empty cell NaN."""
+    if missing := [c.name for c in columns if c.required and c.name not in cells]:
+        cause = f"the header has no column named {' or '.join(missing)}"
+        raise row_error(path, cells.attrs["header_row"], cause)
+    present = [column for column in columns if column.name in cells]
+    coded = {column: pd.factorize(cells[column.name].to_numpy()) for column in present}
+    marks = {c: _decimal_marks(texts) for c, (_, texts) in coded.items() if c.type != "text"}
+    table_marks = set().union(*marks.values())
+    parsed = {}
+    for column, (codes, texts) in coded.items():
+        doubtful = set()
+        if column.type != "text":
+            doubtful = _doubtful_marks(texts, table_marks, cells.attrs.get("separator", ""))
+        values = []
+        for code, text in enumerate(texts):
+            try:
+                values.append(_parse(column, text, doubtful))
+            except ValueError as error:
+                row = cells.index[codes == code][0]
+                raise row_error(path, row, f"{column.name} is '{text[:60]}', {error}") from error
+        parsed[column.name] = pd.array(values, "str" if column.type == "text" else float)[codes]
+    table = pd.DataFrame(parsed, cells.index)
+    table.attrs = {"notes": notes(cells)} if notes(cells) else {}
+    return table
+
+
+def _decimal_marks(texts: Collection[str]) -> set[str]:
+    """Return the marks that some cell shows to be decimal, as 0,69 does and 1,222 does not."""
+    certain = (_DECIMAL.fullmatch(text) for text in texts if not _MAYBE_THOUSANDS.fullmatch(text))
+    return {number[1] for number in certain if number}
+
+
+def _doubtful_marks(texts: Collection[str], table_marks: set[str], separator: str) -> set[str]:
+    """Return the marks that, in this column's 1,222 or 1.222, may set off the thousands."""
+    marks = {",", "."} - _decimal_marks(texts)
+    if any(map(_HUNDREDS.fullmatch, texts)):
+        return marks
+    if table_marks:
+        return marks - table_marks
+    return marks & {separator}
+
+
+def _parse(column: Column, text: str, doubtful: set[str]) -> str | float | None:
+    if column.type == "text":
+        return _text(column, text)
+    lowered = text.casefold()
+    if lowered in _MISSING:
+        return math.nan
+    if column.type == "flag" and lowered in _FLAGS:
+        return _FLAGS[lowered]
+    if not _NUMBER.fullmatch(lowered) or abs(number := float(lowered.replace(",", "."))) > 1e15:
+        raise ValueError("which is not a number")
+    if doubtful and (grouped := _MAYBE_THOUSANDS.fullmatch(text)) and grouped[1] in doubtful:
+        raise ValueError(
+            f"which could be {number:g} or {number * 1000:.0f}; save the numbers with no "
+            "thousands separator, and with one decimal mark throughout"
+        )
+    if column.type == "flag" and number not in (0, 1):
+        raise ValueError("which is not 0, 1, TRUE or FALSE")
+    if column.type == "integer" and not number.is_integer():
+        raise ValueError("which is not a whole number")
+    return number
+
+
+def _text(column: Column, text: str) -> str | None:
+    lowered = text.casefold()
+    # A group that gets no treatment is often called none.
+    is_value = column.verbatim or (column.required and lowered == "none")
+    if not text or (lowered in _MISSING and not is_value):
+        return None
+    if column.levels and lowered not in column.levels:
+        raise ValueError(f"which is not one of {', '.join(column.levels)}")
+    if text.startswith("'") and text[1:].startswith(FORMULA_STARTS):
+        text = text[1:]
+    if column.name == "participant":  # Some programs save the ID 7 as 7.0.
+        text = re.sub(r"^(\d+)[.,]0$", r"\1", text)
+    return lowered if column.levels else unicodedata.normalize("NFC", text)

@@ -1,0 +1,62 @@
+"""How checks, a study's status and a gather read in a terminal."""
+
+import pandas as pd
+
+from conditions.console import print_table
+from conditions.errors import InputError, explain
+from conditions.study.findings import findings
+from conditions.study.folder import Study
+from conditions.study.inventory import take_inventory
+from conditions.study.withdrawals import read_withdrawals
+from conditions.tables.frames import grouped
+from experiments.lab.gather import Gathered
+from experiments.lab.status import Status
+
+
+def print_checks(results: dict[str, object]) -> None:
+    for name, found in results.items():
+        values = found if isinstance(found, list) else [found]
+        print(f"{name}: {', '.join(map(str, values)) or 'none'}")
+
+
+def print_status(status: Status) -> None:
+    for (experiment, source), rows in grouped(status.sessions, ["experiment", "source"]):
+        shown = rows.drop(columns=["experiment", "source", "protocol"])
+        print_table(f"{experiment} ({source})", shown)
+    print_table("Balance", status.balance)
+    print_table("Next", status.upcoming)
+    for note in status.notes:
+        print(note)
+    for problem in status.problems:
+        print("Problem:", problem)
+    if not status.problems:
+        print("No problems found.")
+
+
+def print_gathered(study: Study, gathered: Gathered) -> None:
+    """End with the one line that says whether the sources may be wiped."""
+    rows = [
+        (each.experiment, each.participant, each.result if each.is_safe else "see below")
+        for each in gathered.outcomes
+    ]
+    print_table("Sessions", pd.DataFrame(rows, columns=["experiment", "participant", "result"]))
+    for notice in (notice for notice in gathered.notices if notice.is_safe):
+        print(notice.text)
+    try:
+        problems = [found.text for found in findings(take_inventory(study)) if found.is_problem]
+    except (InputError, OSError) as error:
+        problems = [explain(error)]
+    for problem in problems:
+        print("Problem:", problem)
+    for outcome in (outcome for outcome in gathered.outcomes if not outcome.is_safe):
+        print(f"{outcome.folder}: {outcome.result}")
+    for notice in (notice for notice in gathered.notices if not notice.is_safe):
+        print(notice.text)
+    if gathered.n_unsafe:
+        print(
+            f"NOT everything on the source is in the study: see the {gathered.n_unsafe} item(s) "
+            "just above. Do not wipe the source or its PCs."
+        )
+    else:
+        but = ", apart from any that were withdrawn" if read_withdrawals(study.root) else ""
+        print(f"Every session on the source is now in the study{but}.")

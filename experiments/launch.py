@@ -1,0 +1,178 @@
+"""Starting or resuming a session: all that must hold first, and all that must happen after."""
+
+import hashlib
+import platform
+import uuid
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from conditions import VERSION, disk
+from conditions.errors import InputError
+from conditions.files import Files
+from conditions.plan import Plan, Setup
+from conditions.registry import paradigm_of
+from conditions.scripts import load_script, procedure_code, script_error
+from conditions.study.folder import Study
+from conditions.study.ids import clean_id
+from conditions.study.inventory import take_inventory
+from conditions.study.locks import session_lock
+from conditions.study.materials import shipped_paradigm
+from conditions.study.session import SCRIPT_FILE, StoredSession
+from experiments.admission import Request, admit
+from experiments.runtime import checks
+from experiments.runtime.presenter import Presenter
+from experiments.runtime.scenes import Device
+from experiments.runtime.screens import PILOT_BANNER
+from experiments.runtime.session import Session, Stopped
+from experiments.runtime.writer import SessionWriter
+from experiments.tasks.registry import screens_of
+
+SHIPPED_SCRIPTS = Path(__file__).parent
+SCRIPT_FAILED = "script error"
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A session that has passed every check that needs no window."""
+
+    study: Study
+    plan: Plan
+    script: Path
+    resumes: StoredSession | None = None
+
+    @property
+    def procedure(self) -> str:
+        return procedure_code(self.script, paradigm_of(self.plan.setup))
+
+
+def run(
+    request: Request, open_device: Callable[[], Device], *, check: bool = True
+) -> StoredSession:
+    """Run a session until it ends or the experimenter stops it, and return what it stored.
+
+    Raises `InputError` before the participant has seen anything if the session cannot run.
+    """
+    study, experiment = request.study, request.study.experiment_name(request.experiment)
+    participant = clean_id(request.participant)
+    checks.check_folder(study.home(experiment, request.source))
+    with session_lock(study, experiment, participant):
+        return start(prepare(request), open_device, check=check)
+
+
+def prepare(request: Request) -> Launch:
+    """Check all that can be checked without a window, and change nothing."""
+    plan, resumes = admit(request, take_inventory(request.study))
+    return vetted(request.study, plan, request.script, resumes)
+
+
+def vetted(
+    study: Study, plan: Plan, script: Path | None = None, resumes: StoredSession | None = None
+) -> Launch:
+    """Check a plan's script and screens. A new plan is marked with the script's procedure."""
+    script = script or script_of(plan.setup, study.files)
+    procedure = procedure_code(script, paradigm_of(plan.setup))
+    if resumes is None:
+        setup = plan.setup.model_copy(update={"procedure": procedure})
+        plan = plan.model_copy(update={"setup": setup})
+    else:
+        _check_same_procedure(resumes, procedure)
+    if not callable(getattr(load_script(script), "procedure", None)):
+        raise InputError(f"{script} has no function procedure(session).")
+    checks.check_scenes(scene for own in screens_of(plan, study.files) for scene in own.every())
+    return Launch(study, plan, script, resumes)
+
+
+def script_of(setup: Setup, files: Files) -> Path:
+    """Return the protocol's own script, or the shipped one of that experiment or paradigm."""
+    if setup.protocol.script:
+        return files.own(setup.protocol.script)
+    return shipped_script(setup.experiment, paradigm_of(setup).script)
+
+
+def shipped_script(experiment: str, fallback: str | None) -> Path:
+    if shipped_paradigm(experiment):
+        return SHIPPED_SCRIPTS / f"{experiment.replace('-', '_')}.py"
+    if fallback is None:
+        raise InputError(f"The protocol of {experiment} must name its script.")
+    return SHIPPED_SCRIPTS / fallback
+
+
+def start(launch: Launch, open_device: Callable[[], Device], *, check: bool) -> StoredSession:
+    """Open the device and run the session. The caller sees to it that nobody else does."""
+    plan, resumes, files = launch.plan, launch.resumes, launch.study.files
+    source = resumes.source if resumes else plan.source
+    home = launch.study.home(plan.setup.experiment, source)
+    free_mb = checks.check_folder(home)
+    writer = SessionWriter(resumes) if resumes else None
+    with closing(open_device()) as device:
+        presenter = Presenter(device, PILOT_BANNER if source == "pilot" else ())
+        findings = checks.check_equipment(presenter, screens_of(plan, files)) if check else None
+        writer = writer or SessionWriter.create(disk.free_folder(home / plan.participant), plan)
+        _log_start(writer, launch, device, free_mb=free_mb, checks=findings)
+        _follow(launch, Session(plan, files, presenter, writer, resumed=resumes is not None))
+    return StoredSession(writer.stored.folder, writer.stored.study_mends)
+
+
+def _check_same_procedure(stored: StoredSession, procedure: str) -> None:
+    """A session goes on with the script that it began with, unless that script failed."""
+    latest = stored.log.last("start").procedure
+    if procedure == latest or stored.is_empty or stored.log.events[-1].reason == SCRIPT_FAILED:
+        return
+    kept = stored.folder / SCRIPT_FILE
+    which = f"its own script, of which {kept} is a copy" if latest else "cuelab's own script"
+    raise InputError(
+        f"{stored.participant} began with another procedure. Resume the session with {which}."
+    )
+
+
+def _log_start(writer: SessionWriter, launch: Launch, device: Device, **details: object) -> None:
+    source, procedure = launch.script.read_bytes(), launch.procedure
+    kept = writer.stored.folder / SCRIPT_FILE
+    if procedure:
+        if kept.exists() and kept.read_bytes() != source:
+            disk.keep_beside(kept, kept.read_bytes())
+        disk.write_whole(kept, source)
+    writer.log(
+        "start",
+        run=uuid.uuid4().hex,
+        resumed=launch.resumes is not None,
+        rows=writer.counts,
+        changed=writer.changed,
+        script={"name": launch.script.name, "sha256": hashlib.sha256(source).hexdigest()},
+        procedure=procedure,
+        pc=platform.node() if launch.plan.source != "simulated" else "virtual",
+        system=platform.platform(),
+        versions={"python": platform.python_version(), "cuelab": VERSION},
+        device=device.details,
+        refresh_hz=round(1 / device.frame_s, 2),
+        **details,
+    )
+    writer.flush()
+
+
+def _follow(launch: Launch, session: Session[Any]) -> None:
+    """Run the script's procedure, and log how it stopped if it did not end."""
+    reason = "error"
+    try:
+        if session.after_break:
+            session.read([session.screens.page(session.plan.setup.texts.resumed)])
+        load_script(launch.script).procedure(session)
+        if not session.ended:
+            session.end()
+    except (Stopped, KeyboardInterrupt):
+        reason = "experimenter"
+    except Exception as error:
+        if not launch.procedure:
+            raise
+        reason = SCRIPT_FAILED
+        cause = script_error(launch.script, error)
+        raise InputError(f"{cause}\nEvery trial so far is saved. Mend it, and resume.") from error
+    finally:
+        if not session.ended:
+            with suppress(OSError):  # A failing disk must not hide why the session stopped.
+                session.writer.flush()
+                session.writer.log_closing("stop", reason=reason)
+                session.writer.flush()

@@ -1,0 +1,60 @@
+"""What a task declares beside its loop: its screens, and the hands of a simulated person."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+from typing import Any
+
+from conditions.files import Files
+from experiments.runtime.scenes import Click, Press, Scene
+from experiments.runtime.screens import Screens
+
+READING_S = 4.0
+INATTENTION = 0.01
+"""The chance of letting a trial pass unanswered."""
+
+Inputs = list[Press | Click]
+Hands = Callable[[Scene], Inputs]
+"""Looks at each new scene, and says what it will do, timed from that scene's onset."""
+
+
+@dataclass(frozen=True)
+class Person:
+    """A simulated participant. It knows what the instructions say, and never the plan."""
+
+    learner: Any
+    """A model that does its learning, if the paradigm has any."""
+    protocol: Any
+    rng: Random
+
+    @cached_property
+    def pace(self) -> float:
+        return self.rng.lognormvariate(0, 0.12)
+
+    def press(self, key: str, median_s: float, deadline_s: float) -> Inputs:
+        """Press a key after a plausible time, or now and then not at all."""
+        rt = self.pace * median_s * self.rng.lognormvariate(0, 0.28)
+        # Much later, the press would land in the next trial, where a person would hold it back.
+        if self.rng.random() < INATTENTION or rt > deadline_s + 0.1:
+            return []
+        return [Press(key, rt)]
+
+
+@dataclass(frozen=True)
+class Task:
+    screens: Callable[[Any, Files], Screens[Any]]
+    hands: Callable[[Person], Hands]
+
+
+def all_hands(tasks: Sequence[Task], person: Person) -> Hands:
+    """Return a participant who does these tasks, and turns each page when it has been read."""
+    hands = [task.hands(person) for task in tasks]
+
+    def respond(scene: Scene) -> Inputs:
+        inputs = [each for own in hands for each in own(scene)]
+        if scene.find("proceed") or scene.kind == "end":
+            inputs.append(Press("space", READING_S))
+        return inputs
+
+    return respond

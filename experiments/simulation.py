@@ -1,0 +1,77 @@
+"""Simulated participants, who go through an experiment's real script on the virtual device."""
+
+from collections.abc import Sequence
+from random import Random
+
+import joblib
+import pandas as pd
+
+from conditions.console import checked_jobs, progress
+from conditions.errors import InputError
+from conditions.plan import Setup
+from conditions.registry import paradigm_of
+from conditions.study.folder import Study
+from conditions.study.ids import MAX_SIMULATED, simulated_ids
+from conditions.study.inventory import take_inventory
+from conditions.study.locks import session_lock
+from conditions.study.materials import load_materials
+from conditions.study.roster import slot_from_id
+from conditions.tables.writing import write_table
+from experiments import launch
+from experiments.devices.virtual import VirtualDevice
+from experiments.runtime.checks import check_folder
+from experiments.runtime.task import Hands, Person, all_hands
+from experiments.tasks.registry import tasks_of
+
+TRUTH_FILE = "true_parameters.csv"
+
+
+def simulated_participant(learner: object, setup: Setup, seed: int) -> Hands:
+    """Give a model the eyes and hands to do an experiment's tasks."""
+    return all_hands(tasks_of(setup), Person(learner, setup.protocol, Random(seed)))
+
+
+def simulate_sessions(
+    study: Study,
+    experiment: str,
+    learners: Sequence[object],
+    truth: pd.DataFrame,
+    seed: int,
+    jobs: int,
+) -> pd.DataFrame:
+    """Run a session for each learner, and save ``truth``, a row for each, beside the sessions."""
+    experiment, ids = study.experiment_name(experiment), simulated_ids(len(learners))
+    materials, inventory = load_materials(study, experiment), take_inventory(study)
+    paradigm_of(materials.setup).vet(materials)
+    folder = study.home(experiment)
+    if any(s.source == "simulated" and s.experiment == experiment for s in inventory.sessions):
+        raise InputError(
+            f"{folder} already holds simulated sessions. Remove them, or use another folder."
+        )
+    for participant in ids:
+        if inventory.find(experiment, participant) or inventory.has_withdrawn(
+            experiment, participant
+        ):
+            raise InputError(f"The ID {participant} has been used here. Use another folder.")
+    pool = joblib.Parallel(checked_jobs(jobs), return_as="generator_unordered")
+    check_folder(folder)
+    truth = pd.DataFrame({"participant": ids, "source": "simulated", "seed": seed}).join(truth)
+    write_table(folder / TRUTH_FILE, truth)
+    sessions = (
+        joblib.delayed(simulate_session)(study, experiment, who, learner, seed * MAX_SIMULATED + n)
+        for n, (who, learner) in enumerate(zip(ids, learners, strict=True))
+    )
+    list(progress(pool(sessions), len(ids), f"Simulating {experiment}"))
+    return truth
+
+
+def simulate_session(
+    study: Study, experiment: str, participant: str, learner: object, seed: int
+) -> None:
+    """Run the experiment's own script for a learner. The number in its ID is its slot."""
+    materials = load_materials(study, experiment)
+    paradigm, slot = paradigm_of(materials.setup), slot_from_id(participant)
+    plan = paradigm.make_plan(materials, participant, slot, source="simulated")
+    hands = simulated_participant(learner, materials.setup, seed)
+    with session_lock(study, experiment, participant):
+        launch.start(launch.vetted(study, plan), lambda: VirtualDevice(hands), check=False)

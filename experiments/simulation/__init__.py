@@ -1,1 +1,0 @@
-"""Simulated participants, who sit real sessions on the virtual device."""

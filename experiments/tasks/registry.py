@@ -1,0 +1,27 @@
+"""The tasks of each paradigm. A study's own script can add an entry."""
+
+from typing import Any
+
+from conditions.errors import InputError
+from conditions.files import Files
+from conditions.plan import Plan, Setup
+from experiments.runtime.screens import Screens
+from experiments.runtime.task import Task
+from experiments.tasks import learning, nback, rating, retention
+
+TASKS: dict[str, tuple[Task, ...]] = {
+    "rlwm": (learning.TASK, nback.TASK, retention.TASK),
+    "associative": (rating.TASK,),
+}
+
+
+def tasks_of(setup: Setup) -> tuple[Task, ...]:
+    name = setup.protocol.paradigm
+    if name not in TASKS:
+        raise InputError(f"The paradigm {name} has no tasks. Its script must set TASKS['{name}'].")
+    return TASKS[name]
+
+
+def screens_of(plan: Plan, files: Files) -> list[Screens[Any]]:
+    """Return the shared screens, and those of each of the plan's tasks."""
+    return [Screens(plan, files), *(task.screens(plan, files) for task in tasks_of(plan.setup))]

@@ -1,0 +1,71 @@
+"""The surprise test of RLWM: each learned stimulus again, with no feedback."""
+
+from collections.abc import Iterator
+
+from conditions.rlwm.plan import Probe, RlwmPlan
+from experiments.runtime.scenes import Scene
+from experiments.runtime.screens import FIXATION, Screens
+from experiments.runtime.session import Session
+from experiments.runtime.task import Inputs, Person, Task
+from experiments.tasks.learning import KeyLearner, LearningScreens, answered, look
+
+
+class RetentionScreens(Screens[RlwmPlan]):
+    def instructions(self) -> list[Scene]:
+        setup, learning = self.plan.setup, LearningScreens(self.plan, self.files)
+        test = setup.protocol.test
+        return learning.instructions(setup.texts.test_instructions, test.deadline_s) if test else []
+
+    def probes(self) -> dict[Probe, Scene]:
+        learning = LearningScreens(self.plan, self.files)
+        return {
+            probe: learning.stimulus(self.plan.stimulus(probe.block, probe.stimulus), "probe")
+            for probe in self.plan.retention
+        }
+
+    def every(self) -> Iterator[Scene]:
+        yield from self.instructions()
+
+
+def run(session: Session[RlwmPlan]) -> None:
+    """Ask for each stimulus's key again, if the protocol has a test."""
+    protocol, trials = session.plan.setup.protocol, session.trials_left("test")
+    if protocol.test is None or not trials:
+        return
+    presenter, screens = session.presenter, RetentionScreens(session.plan, session.files)
+    probes = screens.probes()
+    presenter.prepare([FIXATION, *probes.values()])
+    session.read(screens.instructions())
+
+    presenter.show(FIXATION)
+    for trial in trials:
+        if session.pause_if_asked() or session.after_break:
+            presenter.show(FIXATION)
+        presenter.hold(protocol.test.fixation_s)
+        shown = presenter.show(probes[Probe(trial["block"], trial["stimulus"])])
+        response = presenter.response(protocol.learning.keys, protocol.test.deadline_s)
+        gone = presenter.show(FIXATION)
+        session.save("test", shown, gone, **answered(session.plan, trial, response))
+
+
+class RetentionHands:
+    def __init__(self, person: Person) -> None:
+        self._person = person
+        self._learner: KeyLearner = person.learner
+        self._blocks_seen = 0
+        self._known: dict[object, tuple[int, int]] = {}
+
+    def __call__(self, scene: Scene) -> Inputs:
+        looks = [look(placed.item) for placed in scene.find_all("stimulus")]
+        if scene.kind == "preview":
+            self._known |= {each: (self._blocks_seen, index) for index, each in enumerate(looks)}
+            self._blocks_seen += 1
+        elif scene.kind == "probe":
+            action, protocol = self._learner.recall(*self._known[looks[0]]), self._person.protocol
+            return self._person.press(
+                protocol.learning.keys[action], 0.8, protocol.learning.deadline_s
+            )
+        return []
+
+
+TASK = Task(RetentionScreens, RetentionHands)

@@ -1,0 +1,80 @@
+# Everything that participants read. Save this file as UTF-8.
+# A name in braces is filled in by cuelab. Long lines wrap; a line break is kept.
+
+font:                      # A .ttf or .otf file in the study folder; empty for DejaVu Sans.
+words: {}                  # Other words for the text condition and keys: {apple: Apfel, space: Leertaste}
+
+proceed: "Press the space bar to go on."
+resumed: "Thank you for waiting. The task will go on from where it stopped."
+paused: "The task is paused. Please wait for the experimenter."
+goodbye: "That was the last part. Thank you for taking part!\n\nPlease tell the experimenter."
+correct: "Correct!"
+incorrect: "Incorrect!"
+
+# RLWM
+learning_instructions:
+  - |
+    In this task you will learn which key goes with each of several pictures or words.
+
+    You will see one at a time. Answer with one of the keys {keys}. The screen will then tell you whether you were right.
+  - |
+    Each picture or word has one correct key, which never changes. At first you will have to guess.
+
+    Several of them can share a key, and a key may go unused, so one answer tells you nothing about the others.
+  - |
+    You have {deadline} seconds for each answer. Be as accurate as you can in that time.
+
+    There are {blocks} blocks, each with a new set. You can rest between blocks.
+
+    Please put three fingers on {keys}.
+preview: "Block {block} of {blocks}. Take a good look at this set."
+payment_reminder: "Every correct answer raises your payment."
+too_slow: "Too slow"
+stopped_early: "The task ends here. Thank you for your time!\n\nPlease tell the experimenter."
+payment: "Your payment is ${amount}."
+
+nback_instructions:
+  - |
+    Now for a different task. Letters will appear one after another.
+
+    Press {key} when a letter is the same as the one a given number of steps earlier. Otherwise do nothing.
+
+    With 2 steps, for example, you would press at the second T in:
+    R   T   M   T
+nback_block: "Round {block} of {blocks}\n\nPress {key} when a letter matches the one {n} steps back."
+
+test_instructions:
+  - |
+    In this last part you will see pictures and words from the first task again.
+
+    For each, press the key that was correct for it: {keys}. If you are not sure, make your best guess.
+
+    You have {deadline} seconds each time, and will not be told whether you were right.
+
+# Summation
+allergy_instructions:
+  - |
+    Imagine that you are an allergist, a doctor who finds out what sets off people's allergies.
+
+    Your patient, Mr. X, reacts to some drugs and not to others. To learn which, you put one drug at a time on his skin and watch how strongly he reacts.
+  - |
+    Each drug appears as a shape. Predict his reaction on a scale from 0 (none) to {max} (the strongest possible).
+
+    Click on the scale, type a number or use the arrow keys. Take your time, and change your answer as often as you like. To confirm it, press Enter or click the grey button.
+  - |
+    After each prediction you will see how strong the reaction really was.
+
+    You will have to guess at first, but you should get better as you go.
+allergy_test_instructions:
+  - |
+    It is time for your final assessment. You will see drugs on their own or in combination.
+
+    As before, predict Mr. X's reaction from 0 (none) to {max} (the strongest possible), or anywhere between. Confirm with Enter or the grey button.
+
+    This time you will not see the real reaction.
+question: "How strongly will Mr. X react to this drug?"
+scale_low: "No reaction"
+scale_high: "Strongest reaction"
+confirm: "Confirm"
+outcome: "Allergic reaction: {points} points out of {max}"
+no_outcome: "No allergic reaction: {points} points out of {max}"
