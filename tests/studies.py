@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from analysis import load_datasets
+from conditions.errors import InputError
 from conditions.registry import paradigm_of
 from conditions.study.folder import Study
 from conditions.study.inventory import take_inventory
@@ -14,6 +16,7 @@ from conditions.study.session import StoredSession
 from experiments.admission import Request
 from experiments.devices.virtual import VirtualDevice
 from experiments.lab.new_study import init_study
+from experiments.lab.status import study_status
 from experiments.launch import run
 from experiments.runtime.scenes import Click, Press
 from experiments.tasks.rating import BUTTON
@@ -75,6 +78,8 @@ def scripted(scene):
             return [] if code % 7 == 0 else [Press("x", 0.03), Press("jkl"[code % 3], 0.1)]
         case "letter":
             return [Press("space", 0.2)] if scene.find("letter").value < "M" else []
+        case "word":  # The manual's own task.
+            return [Press("j", 0.1)]
         case "rating":
             return _rate(scene, scene.find("stimulus").item.cues)
         case "staff" if scene.targets:
@@ -109,6 +114,20 @@ def run_virtual(study, experiment, participant="001", person=scripted, check=Fal
         lambda: VirtualDevice(person),
         check=check,
     )
+
+
+def analysed(study):
+    """List who a study's analysis has, once for each time that it has them."""
+    try:
+        datasets = [dataset for dataset in load_datasets(study.root) if len(dataset.trials)]
+    except InputError as error:
+        assert "no sessions to analyse" in str(error)
+        return []
+    return sorted(who for dataset in datasets for who in dataset.trials.participant.unique())
+
+
+def said(study):
+    return "\n".join(study_status(study).problems)
 
 
 def make_plan(materials, participant, slot, **options):

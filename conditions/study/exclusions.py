@@ -39,9 +39,12 @@ class Exclusion:
 class Exclusions:
     entries: tuple[Exclusion, ...] = ()
     notes: list[str] = field(default_factory=list, compare=False)
+    files: tuple[Path, ...] = field(default=(), compare=False)
 
     def __add__(self, other: "Exclusions") -> "Exclusions":
-        return Exclusions(self.entries + other.entries, self.notes + other.notes)
+        return Exclusions(
+            self.entries + other.entries, self.notes + other.notes, self.files + other.files
+        )
 
     def reason(self, participant: str, experiment: str) -> str | None:
         reasons = [entry.reason for entry in self.entries if entry.covers(participant, experiment)]
@@ -83,7 +86,7 @@ def read_exclusions(path: Path | None) -> Exclusions:
     refuse_empty(path, table, ["participant", "reason"])
     named = table.experiment.astype("str").fillna("").str.lower()
     entries = map(Exclusion, table.participant, table.reason, named)
-    return Exclusions(tuple(sorted(entries)), notes(table))
+    return Exclusions(tuple(sorted(entries)), notes(table), (path.resolve(),))
 
 
 def study_exclusions(root: Path) -> Exclusions:
@@ -101,8 +104,8 @@ def save_gathered(root: Path, entries: Iterable[Exclusion]) -> None:
 
 def unread_lists(root: Path, in_force: Exclusions) -> list[UnreadList]:
     found = []
-    for path in lookalikes(root, TYPED):
-        if path == table_file(root, GATHERED):
+    for path in lookalikes(root, TYPED, "exclu"):
+        if path.resolve() in in_force.files:
             continue
         advice = f"Only {TYPED}.csv or {TYPED}.xlsx counts: move its rows there, and remove it."
         try:

@@ -67,7 +67,7 @@ def list_problems(inventory: Inventory, extra: Exclusions | None = None) -> list
     problems += [unread.message for unread in unread_lists(root, exclusions)]
     try:
         problems += inventory.study.roster.notes
-        problems += [f"{path} is not read." for path in lookalikes(root, "roster")]
+        problems += [f"{path} is not read." for path in lookalikes(root, "roster", "roster")]
     except InputError as error:
         problems.append(str(error))
     return problems

@@ -93,7 +93,7 @@ class Study:
     def roster(self) -> Roster:
         if path := table_file(self.root, "roster"):
             return read_roster(path)
-        if alike := lookalikes(self.root, "roster"):
+        if alike := lookalikes(self.root, "roster", "roster"):
             raise InputError(f"{alike[0]} is not read. Save it as roster.csv or roster.xlsx.")
         return Roster()
 

@@ -7,6 +7,7 @@ from conditions.disk import DRAFT
 from conditions.errors import InputError
 
 SUFFIXES = (".csv", ".xlsx")
+_LIST_SUFFIXES = (*SUFFIXES, "", ".tsv", ".txt", ".xls", ".xlsm", ".ods", ".numbers", ".docx")
 
 
 def is_junk(name: str) -> bool:
@@ -27,12 +28,16 @@ def table_file(folder: Path, name: str) -> Path | None:
     return found[0] if found else None
 
 
-def lookalikes(folder: Path, name: str) -> list[Path]:
-    """List the files that seem meant as the table ``name``, but that `table_file` does not find."""
+def lookalikes(folder: Path, name: str, root: str) -> list[Path]:
+    """List the files that seem meant as the table ``name``, but that `table_file` does not find.
+
+    Those are the ones whose name holds ``root``, or is a slip of the keys away.
+    """
 
     def alike(path: Path) -> bool:
         stem = path.stem.casefold()
-        return name.removesuffix("s") in stem or SequenceMatcher(None, stem, name).ratio() > 0.7
+        is_typo = SequenceMatcher(None, stem, name).ratio() > 0.84
+        return path.suffix.lower() in _LIST_SUFFIXES and (root in stem or is_typo)
 
     read = table_file(folder, name)
     return [path for path in _files(folder) if path != read and alike(path)]

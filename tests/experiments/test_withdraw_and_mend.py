@@ -1,0 +1,141 @@
+import io
+import shutil
+
+import pytest
+
+from analysis import export_bids, load_datasets
+from conditions.errors import InputError
+from conditions.study.folder import Study
+from experiments.lab.status import study_status
+from tests.studies import analysed, crash, run_virtual, said, snapshot
+
+EXPERIMENT = "summation-exp1"
+
+
+def mentions(study, text):
+    """List the files that have a text in their path or contents, apart from the roster."""
+    files = snapshot(study.root)
+    found = [
+        name
+        for name, data in files.items()
+        if text in name or f'"{text}"'.encode() in data or f"\n{text},".encode() in data
+    ]
+    return sorted(set(found) - {"roster.csv"})
+
+
+@pytest.fixture
+def pc(study, tmp_path):
+    pc = Study.at(shutil.copytree(study.root, tmp_path / "pc"))
+    for participant in ("001", "002"):
+        run_virtual(pc, EXPERIMENT, participant)
+    return pc
+
+
+@pytest.fixture
+def on(cuelab, study):
+    return lambda *words, at=study, fails=False: cuelab(*words, "--study", at.root, fails=fails)
+
+
+def test_withdrawing_erases_every_copy_and_no_gather_brings_one_back(study, pc, on, tmp_path):
+    (pc.root / "exclusions.csv").write_text("participant,reason\n002,felt ill", encoding="utf-8")
+    on("gather", pc.root)
+    folder = study.home(EXPERIMENT) / "002"
+    shutil.copytree(folder, folder.with_name("002 - Copy"))
+    (shutil.copytree(folder, study.root / "old/x") / "plan.json").unlink()
+    shutil.copy(next(folder.glob("*.csv")), study.root)
+    shutil.copy(next(folder.glob("*.csv")), folder.with_name("001"))
+    run_virtual(study, "rlwm-exp1", "002")
+
+    printed = on("withdraw", "2", "--yes")
+
+    assert "Other copies may remain" in printed and "each lab PC" in printed
+    on("gather", pc.root)
+    assert mentions(study, "002") == ["withdrawn.csv"] and analysed(study) == ["001"]
+    assert study.initialised and "replace 002" in set(study_status(study).upcoming.next)
+    with pytest.raises(InputError, match="has withdrawn"):
+        run_virtual(study, EXPERIMENT, "002")
+    assert run_virtual(study, EXPERIMENT, "002b", replaces="002").plan.slot == 2
+
+    shutil.copytree(pc.home(EXPERIMENT) / "002", folder)  # By hand, from a backup.
+    assert analysed(study) == ["001", "002b"] and "someone who withdrew" in said(study)
+    assert len(export_bids(study.root, tmp_path / "bids")) == 2
+
+
+@pytest.mark.parametrize("answer", ["n\n", "\n", ""])
+def test_nothing_is_erased_without_confirmation(pc, on, monkeypatch, capsys, answer):
+    before = snapshot(pc.root)
+    monkeypatch.setattr("sys.stdin", io.StringIO(answer))
+    on("withdraw", "002", at=pc, fails=True)
+    assert f"data/{EXPERIMENT}/002 (real, finished" in capsys.readouterr().out
+    assert "Check the ID" in on("withdraw", "0O2", "--yes", at=pc, fails=True)
+    assert snapshot(pc.root) == before
+
+
+def test_a_withdrawal_on_a_pc_reaches_the_study(study, pc, on):
+    on("gather", pc.root)
+    for participant in ("001", "002"):
+        on("withdraw", participant, "--yes", at=pc)
+    assert "Erased" in on("gather", pc.root) and mentions(study, "002") == ["withdrawn.csv"]
+
+
+def test_a_withdrawal_can_keep_to_one_experiment_and_spares_a_session_inside(study, pc, on):
+    run_virtual(pc, "summation-exp2a", "002")
+    shutil.move(pc.home(EXPERIMENT) / "001", pc.home(EXPERIMENT) / "002/001")
+    on("withdraw", "002", "--experiment", EXPERIMENT, "--yes", at=pc)
+    assert analysed(pc) == ["002"] and len(snapshot(pc.home(EXPERIMENT) / "002/001")) == 4
+
+
+@pytest.mark.parametrize("where", ["study", "pc"])
+def test_a_withdrawal_follows_the_person_and_not_their_wrong_id(study, pc, on, where):
+    on("gather", pc.root)
+    on("mend", "002", "--id", "003")
+    run_virtual(study, EXPERIMENT, "002")
+    on("withdraw", "003", "--yes") if where == "study" else on("withdraw", "002", "--yes", at=pc)
+    for _ in range(2):
+        on("gather", pc.root)
+        assert analysed(study) == ["001", "002"] and mentions(study, "003") == ["withdrawn.csv"]
+
+
+@pytest.mark.parametrize("where", ["study", "pc"])
+def test_a_wrong_id_is_mended_once_and_recorded(study, pc, on, tmp_path, where):
+    other = Study.at(shutil.copytree(study.root, tmp_path / "other"))
+    real = run_virtual(other, EXPERIMENT, "002")
+    wrong = snapshot(pc.home(EXPERIMENT) / "002")
+    on("gather", other.root, pc.root)
+    if where == "study":
+        assert "Name one's folder" in on("mend", "002", "--id", "020", fails=True)
+        on("mend", f"conflicts/{EXPERIMENT}/002-2", "--id", "020", "--reason", "typing error")
+    else:
+        assert "already has a session" in on("mend", "002", "--id", "1", at=pc, fails=True)
+        on("mend", "002", "--id", "020", "--reason", "typing error", at=pc)
+    on("gather", other.root, pc.root)
+
+    assert analysed(study) == ["001", "002", "020"]
+    assert snapshot(study.home(EXPERIMENT) / "020") == wrong
+    assert snapshot(study.home(EXPERIMENT) / "002") == snapshot(real.folder)
+    (dataset,) = load_datasets(study.root)
+    assert dataset.notes == ["Mended: a session recorded as 002 is 020 (typing error)."]
+
+
+def test_a_real_person_run_as_a_pilot_is_mended_and_can_resume(study, on, tmp_path):
+    crash(study, EXPERIMENT, "005", ("rating", 3), source="pilot")
+    on("mend", "005", "--real")
+    stored = run_virtual(study, EXPERIMENT, "005", resume=True)
+    assert stored.folder == study.home(EXPERIMENT) / "005" and stored.changed_files() == []
+    assert analysed(study) == ["005"] and set(load_datasets(study.root)[0].trials.source) == {
+        "real"
+    }
+    export_bids(study.root, tmp_path / "bids")
+    assert b"pilot" not in next(tmp_path.glob("bids/sub-005/beh/*")).read_bytes()
+    run_virtual(study, EXPERIMENT, "sim1", source="simulated")
+    assert "is simulated" in on("mend", "sim1", "--real", fails=True)
+
+
+def test_a_false_start_frees_its_id_for_the_session_that_lost_to_it(study, pc, on):
+    false = snapshot(crash(study, EXPERIMENT, "002", ("rating", 3)).folder)
+    on("gather", pc.root)
+    assert analysed(study) == ["001"]
+    on("mend", f"data/{EXPERIMENT}/002", "--false-start")
+    assert analysed(study) == ["001", "002"] and study_status(study).problems == []
+    assert snapshot(study.root / "set-aside" / EXPERIMENT / "002") == false
+    assert "Say what is wrong" in on("mend", "001", fails=True)

@@ -1,0 +1,84 @@
+"""The manual's recipe for adding a task, followed to the letter from outside the packages."""
+
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from analysis import load_trials
+from conditions.errors import InputError
+from conditions.registry import PARADIGMS
+from conditions.study.folder import Study
+from experiments.lab.verdict import verdict
+from experiments.tasks.registry import TASKS
+from tests.studies import crash, edit, rows, run_virtual
+from tests.test_docs import blocks
+from tests.window.screen import ROOT, finish, puppet
+
+PAGE = "docs/extending.md"
+
+
+@pytest.fixture
+def study(cuelab, tmp_path):
+    cuelab("init", "my-study", "--experiments", "rlwm-exp1")
+    study = Study.at(tmp_path / "my-study")
+    (script,), (protocol,) = blocks(PAGE, "python"), blocks(PAGE, "yaml")
+    (study.root / "stroop.py").write_text(script, encoding="utf-8")
+    (study.root / "protocols/stroop.yaml").write_text(protocol, encoding="utf-8")
+    edit(study, "study.yaml", experiments=["stroop"])
+    yield study
+    PARADIGMS.pop("stroop", None)
+    TASKS.pop("stroop", None)
+
+
+def test_it_is_checked_simulated_loaded_and_exported(study, cuelab, tmp_path):
+    (commands,) = blocks(PAGE, "console")
+    printed = "".join(cuelab(*shlex.split(line)[1:]) for line in commands.splitlines())
+    assert "stroop (simulated). Participants analysed: 4 (32 trials)" in printed
+
+    trials = load_trials(study.root)
+    rt = trials.groupby(trials.word == trials.ink).rt.mean()
+    assert trials.correct.mean() == 1 and rt[True] < rt[False]
+    events = pd.read_csv(
+        tmp_path / "bids/sub-sim001/beh/sub-sim001_task-stroopnaming_events.tsv", sep="\t"
+    )
+    assert list(events.ink) == list(trials.ink[trials.participant == "sim001"])
+
+    # Its own CSV file loads as a table, and a process that has never seen the script reads it all.
+    assert len(load_trials(next(study.root.glob("data/stroop/sim002/*.csv")))) == 8
+    program = "import sys, analysis; print(len(analysis.load_trials(sys.argv[1])))"
+    command = [sys.executable, "-c", program, study.root]
+    assert subprocess.check_output(command, cwd=ROOT, text=True).strip() == "32"
+
+
+def test_it_runs_resumes_and_is_gathered(study, cuelab, tmp_path):
+    pc = Study.at(shutil.copytree(study.root, tmp_path / "pc"))
+    whole = run_virtual(
+        Study.at(shutil.copytree(study.root, tmp_path / "twin")), "stroop", check=True
+    )
+    crash(pc, "stroop", at=("word", 4))
+    resumed = run_virtual(pc, "stroop", resume=True)
+    assert rows(resumed.folder) == rows(whole.folder)
+    assert list(resumed.table("naming").after_break) == [0, 0, 0, 1, 0, 0, 0, 0]
+    assert "Naming: 8 of 8 trials, 50% correct." in verdict(pc, resumed)
+    assert "Every session" in cuelab("gather", pc.root, "--study", study.root)
+    assert len(load_trials(study.root)) == 8
+
+
+@pytest.mark.window
+def test_its_script_runs_in_a_real_window(study, display):
+    script = study.root / "stroop.py"
+    output = finish(puppet(display, script, "--participant", "001", "--study", study.root))
+    assert "Naming: 8 of 8 trials, 50% correct." in output
+
+
+def test_a_mistake_in_it_is_named_by_its_line(study):
+    script = study.root / "stroop.py"
+    code = script.read_text(encoding="utf-8")
+    line = code[: code.index("plan_type = StroopPlan")].count("\n") + 1
+    script.write_text(code.replace("plan_type = StroopPlan", "plan_type = Plann"), encoding="utf-8")
+    with pytest.raises(InputError, match=f"stroop.py, line {line}: NameError"):
+        run_virtual(study, "stroop")
