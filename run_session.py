@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from analysis.commands import options, planning, results
-from conditions.commands import ExperimentArgument, StudyOption, run_app
+from conditions.commands import ExperimentArgument, StudyOption, run_program
 from experiments import commands as lab
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ app = typer.Typer(
 )
 PANELS: dict[str, list[Callable[..., None]]] = {
     "Running a study": [
-        *(lab.init, lab.new, lab.check, lab.run),
+        *(lab.init, lab.new, lab.pc, lab.check, lab.run),
         *(lab.status, lab.gather, lab.mend, lab.withdraw),
     ],
     "Results": [results.analyze, results.fit, lab.methods, lab.stimuli],
@@ -110,7 +110,7 @@ app.add_typer(results.export, name="export", rich_help_panel="Results")
 
 
 def main() -> None:
-    run_app(app)
+    run_program(app)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,11 @@
 """What all commands share: their common options, and how they fail."""
 
+import codecs
 import io
+import locale
+import os
+import signal
+import subprocess
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -24,6 +29,17 @@ StudyOption = Annotated[
 OutOption = Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")]
 
 
+def run_program(app: typer.Typer) -> None:
+    """Like `run_app`, in UTF-8 mode: PsychoPy cannot read its own files in some code pages."""
+    if sys.flags.utf8_mode or codecs.lookup(locale.getencoding()).name == "utf-8":
+        return run_app(app)
+    environment = os.environ | {"PYTHONUTF8": "1"}
+    command = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
+    with subprocess.Popen(command, env=environment) as again:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches both, and is the child's.
+        sys.exit(again.wait())
+
+
 def run_app(app: typer.Typer, arguments: list[str] | None = None) -> None:
     """Run a command, ending with a message and no traceback where the user can act on it."""
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -32,6 +48,12 @@ def run_app(app: typer.Typer, arguments: list[str] | None = None) -> None:
         app(arguments)
     except (InputError, OSError) as error:
         sys.exit(f"Error: {explain(error)}")
+    except Exception as error:
+        from conditions.scripts import blame_a_script
+
+        if mistake := blame_a_script(error):
+            sys.exit(f"Error: {mistake}")
+        raise
 
 
 def split(names: str) -> list[str]:

@@ -3,6 +3,9 @@
 import errno
 import os
 import shutil
+import sys
+import uuid
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -15,7 +18,29 @@ def write_through(path: Path, data: bytes, mode: str) -> None:
     with path.open(mode) as file:
         file.write(data)
         file.flush()
-        os.fsync(file.fileno())
+        _sync(file.fileno())
+
+
+def _sync(descriptor: int) -> None:
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There, fsync leaves the data in the drive's own cache. Network drives know only fsync.
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def check_writable(folder: Path) -> None:
+    """Raise `OSError` unless a file can be made in a folder. `tempfile` would hang on Windows."""
+    probe = folder / f".cuelab-{uuid.uuid4().hex}"
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        probe.write_bytes(b"test")
+    finally:
+        with suppress(OSError):
+            probe.unlink()
 
 
 def write_whole(path: Path, data: bytes) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import pandas as pd
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from conditions.plan import Setup
 from conditions.rules import Rules
@@ -21,6 +21,10 @@ def plain_code(text: str) -> str:
     return number[1] + number[2] if number else text.casefold()
 
 
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
 class Mapping(Settings):
     """The keys of ``columns``, ``constants`` and ``values`` are cuelab's column names."""
 
@@ -29,7 +33,7 @@ class Mapping(Settings):
     values: dict[str, Annotated[dict[str, str], distinct_keys(plain_code)]] = Field(
         default_factory=dict
     )
-    misses: tuple[str, ...] = ()
+    misses: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
     """Codes for no response, in the column that holds the answer."""
     rt_unit: Literal["s", "ms"] = "s"
 

@@ -94,7 +94,9 @@ def _own_files_of_first_release(out: Path, names: list[str]) -> list[str]:
         "report.html": b"Made by cuelab",
     }
     present = [name for name in marks if (out / name).is_file()]
-    return own + [name for name in present if marks[name] in (out / name).read_bytes()]
+    own += [name for name in present if marks[name] in (out / name).read_bytes()]
+    edited_after = (out / REPORT_RECORD).stat().st_mtime + 60
+    return [name for name in own if (out / name).stat().st_mtime < edited_after]
 
 
 def _files_in(folder: Path) -> list[str]:

@@ -26,9 +26,15 @@ class Protocol(Settings):
     script: str | None = None
     """The study's own script for the procedure; None for the shipped one."""
     texts: str = "texts.yaml"
+    needs_markers: bool = False
+    """Whether a PC with no marker port refuses to run it."""
 
-    OUTSIDE_VERSION: ClassVar[dict[str, Any]] = {"script": True, "texts": True}
-    """File names and exclusion limits, which change nothing that a participant does."""
+    OUTSIDE_VERSION: ClassVar[dict[str, Any]] = {
+        "script": True,
+        "texts": True,
+        "needs_markers": True,
+    }
+    """File names, exclusion limits and the like, which change nothing that a participant does."""
 
 
 class Setup(Settings):

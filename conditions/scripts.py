@@ -12,6 +12,8 @@ from conditions.errors import InputError
 from conditions.paradigm import Paradigm
 from conditions.plan import digest
 
+_MODULE_PREFIX = "cuelab_script_"
+
 
 def procedure_code(path: Path, paradigm: Paradigm[Any, Any]) -> str:
     """Return what a plan records of its script: nothing if it is the standard procedure."""
@@ -35,7 +37,7 @@ def load_script(path: Path) -> ModuleType:
 @cache
 def _loaded(path: Path, source: bytes) -> ModuleType:
     code = compile(source, path, "exec")
-    module = ModuleType(f"cuelab_script_{digest(str(path))}")
+    module = ModuleType(f"{_MODULE_PREFIX}{digest(str(path))}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module  # Dataclasses and pydantic look their module up there.
     try:
@@ -43,6 +45,16 @@ def _loaded(path: Path, source: bytes) -> ModuleType:
     except Exception as error:
         raise script_error(path, error) from error
     return module
+
+
+def blame_a_script(error: Exception) -> InputError | None:
+    """Return the error by its line, if it came up through a study's own script."""
+    for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
+        path = Path(frame.f_code.co_filename)
+        is_shipped = path.parent == Path(__file__).resolve().parents[1] / "experiments"
+        if frame.f_globals.get("__name__", "").startswith(_MODULE_PREFIX) and not is_shipped:
+            return script_error(path, error)
+    return None
 
 
 def script_error(path: Path, error: Exception) -> InputError:

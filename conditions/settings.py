@@ -57,6 +57,7 @@ def distinct_keys(meaning: Callable[[str], object] = str.casefold) -> BeforeVali
 
 Distinct = AfterValidator(_distinct)
 Seconds = Annotated[float, Field(gt=0, le=60)]
+Degrees = Annotated[float, Field(ge=0.2, le=60)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
 

@@ -1,16 +1,18 @@
 """Whether a person may start or resume a session, and with which plan."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from conditions.columns import Source
 from conditions.errors import InputError
+from conditions.pc import PcSettings
 from conditions.plan import Plan
 from conditions.registry import paradigm_of
 from conditions.study.folder import Study
 from conditions.study.ids import clean_id, same_id
 from conditions.study.inventory import Inventory, Standing
 from conditions.study.materials import load_materials
+from conditions.study.rescue import rescued_beyond
 from conditions.study.roster import Seat, slot_from_id
 from conditions.study.session import StoredSession
 from experiments.runtime.writer import check_resumable
@@ -29,6 +31,7 @@ class Request:
     replaces: str | None = None
     script: Path | None = None
     """The script that was run, if that is how the session was asked for."""
+    pc: PcSettings = field(default_factory=PcSettings)
 
 
 def admit(request: Request, inventory: Inventory) -> tuple[Plan, StoredSession | None]:
@@ -52,6 +55,10 @@ def admit(request: Request, inventory: Inventory) -> tuple[Plan, StoredSession |
         )
     if request.group and request.group.lower() != existing.plan.group:
         raise InputError("A resumed session keeps its group. Leave out --group.")
+    if rescued := rescued_beyond([existing]):
+        raise InputError(
+            f"More of this session was saved in {rescued[0].folder}. Gather that into the study."
+        )
     check_resumable(existing)
     return existing.plan, existing
 

@@ -1,11 +1,11 @@
 """The experimenter's commands. Each imports its work when it runs, which keeps ``--help`` quick."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from conditions.commands import ExperimentArgument, OutOption, StudyOption, run_app, split
+from conditions.commands import ExperimentArgument, OutOption, StudyOption, run_program, split
 
 if TYPE_CHECKING:
     from conditions.study.mends import Change
@@ -71,7 +71,7 @@ def run_script(experiment: str, script: str) -> None:
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
     settings = {"obj": Path(script).absolute(), "default_map": {"experiment": experiment}}
     app.command(context_settings=settings)(run)
-    run_app(app)
+    run_program(app)
 
 
 def init(
@@ -120,6 +120,7 @@ def check(
     files_only: Annotated[bool, typer.Option("--files-only", help="Open no window.")] = False,
 ) -> None:
     """Check a study's files, and this PC's screen, keys and mouse."""
+    from conditions.pc import read_pc
     from conditions.study.folder import Study
     from experiments.devices.psychopy_device import PsychoPyDevice
     from experiments.lab.check import check_files, check_pc
@@ -129,7 +130,35 @@ def check(
     print(folder.description)
     print_checks(check_files(folder))
     if not files_only:
-        print_checks(check_pc(folder, lambda: PsychoPyDevice(windowed=windowed)))
+        pc = read_pc()
+        print_checks(check_pc(folder, lambda: PsychoPyDevice(pc, windowed=windowed), pc))
+
+
+def _setting(metavar: str, meaning: str) -> Any:
+    return typer.Option(metavar=metavar, help=meaning, show_default=False)
+
+
+def pc(
+    context: typer.Context,
+    name: Annotated[str | None, _setting("TEXT", "Its name on the roster.")] = None,
+    monitor: Annotated[str | None, _setting("N", "The participant's monitor, from 1.")] = None,
+    width_cm: Annotated[str | None, _setting("CM", "The width of that monitor's picture.")] = None,
+    distance_cm: Annotated[str | None, _setting("CM", "From the eyes to that monitor.")] = None,
+    serial: Annotated[str | None, _setting("PORT", "For markers, such as COM3.")] = None,
+    baud: Annotated[str | None, _setting("RATE", "Of that port; 115200 at first.")] = None,
+    parallel: Annotated[str | None, _setting("ADDRESS", "For markers, such as 0x378.")] = None,
+    pulse_ms: Annotated[
+        str | None, _setting("MS", "Follow each code by a 0 this much later.")
+    ] = None,
+    photodiode: Annotated[str | None, _setting("CORNER", "Such as top-left.")] = None,
+) -> None:
+    """Show or change this PC's own settings. The value none resets one."""
+    from conditions.pc import change_pc
+    from experiments.lab.printing import print_pc
+
+    print_pc(
+        change_pc({name: value for name, value in context.params.items() if value is not None})
+    )
 
 
 def status(study: StudyOption = None) -> None:

@@ -4,7 +4,7 @@ import hashlib
 import platform
 import uuid
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 from conditions import VERSION, disk
 from conditions.errors import InputError
 from conditions.files import Files
+from conditions.pc import PcSettings
 from conditions.plan import Plan, Setup
 from conditions.registry import paradigm_of
 from conditions.scripts import load_script, procedure_code, script_error
@@ -19,14 +20,17 @@ from conditions.study.folder import Study
 from conditions.study.ids import clean_id
 from conditions.study.inventory import take_inventory
 from conditions.study.locks import session_lock
-from conditions.study.materials import shipped_paradigm
+from conditions.study.materials import declare_own_paradigms, shipped_paradigm
 from conditions.study.session import SCRIPT_FILE, StoredSession
 from experiments.admission import Request, admit
+from experiments.devices.ports import open_port
 from experiments.runtime import checks
+from experiments.runtime.markers import Markers
 from experiments.runtime.presenter import Presenter
+from experiments.runtime.saving import Stopped, save_at_the_end
 from experiments.runtime.scenes import Device
-from experiments.runtime.screens import PILOT_BANNER
-from experiments.runtime.session import Session, Stopped
+from experiments.runtime.screens import PILOT_BANNER, Screens, photodiode_patch
+from experiments.runtime.session import Session
 from experiments.runtime.writer import SessionWriter
 from experiments.tasks.registry import screens_of
 
@@ -59,11 +63,14 @@ def run(
     participant = clean_id(request.participant)
     checks.check_folder(study.home(experiment, request.source))
     with session_lock(study, experiment, participant):
-        return start(prepare(request), open_device, check=check)
+        return start(prepare(request), open_device, request.pc, check=check)
 
 
 def prepare(request: Request) -> Launch:
     """Check all that can be checked without a window, and change nothing."""
+    if request.script:  # What it declares holds over what the study's own scripts do.
+        declare_own_paradigms(request.study)
+        load_script(request.script)
     plan, resumes = admit(request, take_inventory(request.study))
     return vetted(request.study, plan, request.script, resumes)
 
@@ -100,20 +107,43 @@ def shipped_script(experiment: str, fallback: str | None) -> Path:
     return SHIPPED_SCRIPTS / fallback
 
 
-def start(launch: Launch, open_device: Callable[[], Device], *, check: bool) -> StoredSession:
-    """Open the device and run the session. The caller sees to it that nobody else does."""
+def start(
+    launch: Launch, open_device: Callable[[], Device], pc: PcSettings, *, check: bool
+) -> StoredSession:
+    """Open the equipment and run the session. The caller sees to it that nobody else does."""
     plan, resumes, files = launch.plan, launch.resumes, launch.study.files
     source = resumes.source if resumes else plan.source
     home = launch.study.home(plan.setup.experiment, source)
     free_mb = checks.check_folder(home)
     writer = SessionWriter(resumes) if resumes else None
-    with closing(open_device()) as device:
-        presenter = Presenter(device, PILOT_BANNER if source == "pilot" else ())
-        findings = checks.check_equipment(presenter, screens_of(plan, files)) if check else None
+    with ExitStack() as equipment:
+        markers = open_markers(pc, plan.setup.protocol.needs_markers and source == "real")
+        if markers:
+            equipment.callback(markers.close)
+        device = equipment.enter_context(closing(open_device()))
+        screens = screens_of(plan, files, device.display)
+        sizes = checks.check_sizes(screens, device.display)
+        banner = PILOT_BANNER if source == "pilot" else ()
+        presenter = Presenter(
+            device, banner, markers, photodiode_patch(pc.photodiode, device.display)
+        )
+        findings = checks.check_equipment(presenter, screens) if check else None
         writer = writer or SessionWriter.create(disk.free_folder(home / plan.participant), plan)
-        _log_start(writer, launch, device, free_mb=free_mb, checks=findings)
-        _follow(launch, Session(plan, files, presenter, writer, resumed=resumes is not None))
+        _log_start(writer, launch, device, pc, free_mb=free_mb, sizes=sizes, checks=findings)
+        session = Session(Screens(plan, files, device.display), presenter, writer, bool(resumes))
+        _follow(launch, session)
     return StoredSession(writer.stored.folder, writer.stored.study_mends)
+
+
+def open_markers(pc: PcSettings, needed: bool) -> Markers | None:
+    if pc.port:
+        return Markers(lambda: open_port(pc))
+    if needed:
+        raise InputError(
+            "The protocol needs event markers, and this PC has no port for them. Set one with: "
+            "cuelab pc --serial PORT (or --parallel)"
+        )
+    return None
 
 
 def _check_same_procedure(stored: StoredSession, procedure: str) -> None:
@@ -128,13 +158,12 @@ def _check_same_procedure(stored: StoredSession, procedure: str) -> None:
     )
 
 
-def _log_start(writer: SessionWriter, launch: Launch, device: Device, **details: object) -> None:
+def _log_start(
+    writer: SessionWriter, launch: Launch, device: Device, pc: PcSettings, **details: object
+) -> None:
     source, procedure = launch.script.read_bytes(), launch.procedure
-    kept = writer.stored.folder / SCRIPT_FILE
     if procedure:
-        if kept.exists() and kept.read_bytes() != source:
-            disk.keep_beside(kept, kept.read_bytes())
-        disk.write_whole(kept, source)
+        writer.keep_script(source)
     writer.log(
         "start",
         run=uuid.uuid4().hex,
@@ -143,7 +172,8 @@ def _log_start(writer: SessionWriter, launch: Launch, device: Device, **details:
         changed=writer.changed,
         script={"name": launch.script.name, "sha256": hashlib.sha256(source).hexdigest()},
         procedure=procedure,
-        pc=platform.node() if launch.plan.source != "simulated" else "virtual",
+        pc=pc.label if launch.plan.source != "simulated" else "virtual",
+        pc_settings=pc.model_dump(exclude_defaults=True),
         system=platform.platform(),
         versions={"python": platform.python_version(), "cuelab": VERSION},
         device=device.details,
@@ -157,11 +187,7 @@ def _follow(launch: Launch, session: Session[Any]) -> None:
     """Run the script's procedure, and log how it stopped if it did not end."""
     reason = "error"
     try:
-        if session.after_break:
-            session.read([session.screens.page(session.plan.setup.texts.resumed)])
-        load_script(launch.script).procedure(session)
-        if not session.ended:
-            session.end()
+        session.follow(load_script(launch.script).procedure)
     except (Stopped, KeyboardInterrupt):
         reason = "experimenter"
     except Exception as error:
@@ -172,7 +198,6 @@ def _follow(launch: Launch, session: Session[Any]) -> None:
         raise InputError(f"{cause}\nEvery trial so far is saved. Mend it, and resume.") from error
     finally:
         if not session.ended:
-            with suppress(OSError):  # A failing disk must not hide why the session stopped.
-                session.writer.flush()
-                session.writer.log_closing("stop", reason=reason)
-                session.writer.flush()
+            session.log_markers()
+            session.writer.log_closing("stop", reason=reason)
+        save_at_the_end(session.writer)

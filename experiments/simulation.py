@@ -8,6 +8,7 @@ import pandas as pd
 
 from conditions.console import checked_jobs, progress
 from conditions.errors import InputError
+from conditions.pc import PcSettings
 from conditions.plan import Setup
 from conditions.registry import paradigm_of
 from conditions.study.folder import Study
@@ -74,4 +75,6 @@ def simulate_session(
     plan = paradigm.make_plan(materials, participant, slot, source="simulated")
     hands = simulated_participant(learner, materials.setup, seed)
     with session_lock(study, experiment, participant):
-        launch.start(launch.vetted(study, plan), lambda: VirtualDevice(hands), check=False)
+        launch.start(
+            launch.vetted(study, plan), lambda: VirtualDevice(hands), PcSettings(), check=False
+        )

@@ -1,12 +1,13 @@
 """Setting text in a font, and finding what it cannot draw or fit."""
 
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import matplotlib
 from fontTools.ttLib import TTFont
 from PIL import ImageFont, features
+from uniseg.linebreak import line_break_units
 
 from stimuli.items import Text
 
@@ -23,19 +24,20 @@ def font(path: Path | None, size_px: float) -> ImageFont.FreeTypeFont:
         return ImageFont.truetype(file, size_px)
 
 
-def lines(text: Text) -> list[str]:
-    """Break the text at its newlines, and at spaces where it would pass its width."""
+@lru_cache(maxsize=1024)
+def lines(text: Text) -> tuple[str, ...]:
+    """Break the text at its newlines, and where it would pass its width and Unicode allows it."""
     broken: list[str] = []
     for paragraph in text.text.strip().split("\n"):
-        line, *words = paragraph.split(" ")
-        for word in words:
-            if _width(text, f"{line} {word}") > text.width:
-                broken.append(line)
-                line = word
-            else:
-                line += f" {word}"
+        line = ""
+        fits = _width(text, paragraph) <= text.width
+        for unit in [paragraph] if fits else line_break_units(paragraph):
+            if line and _width(text, (line + unit).rstrip(" ")) > text.width:
+                broken.append(line.rstrip(" "))
+                line = ""
+            line += unit
         broken.append(line)
-    return broken
+    return tuple(broken)
 
 
 def fault(text: Text) -> str | None:

@@ -1,13 +1,20 @@
+import os
 import sys
 from pathlib import Path
 
+import matplotlib
 import pytest
 from hypothesis import HealthCheck, settings
+from platformdirs import user_cache_dir
 
 from conditions.commands import run_app
 from run_session import app
 from tests.studies import short_study
 from tests.window.screen import virtual_screen
+
+# Each test has a home of its own, and these caches are slow to fill.
+os.environ.setdefault("NUMBA_CACHE_DIR", user_cache_dir("cuelab"))
+os.environ.setdefault("MPLCONFIGDIR", matplotlib.get_cachedir())
 
 settings.register_profile(
     "seeded",
@@ -18,6 +25,13 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("linux") and sys.platform != "linux":
+        pytest.skip("it needs X11 or a pseudo-terminal")
+    if item.get_closest_marker("windows") and sys.platform != "win32":
+        pytest.skip("it needs Windows, or Wine: see .ci/windows")
 
 
 @pytest.fixture(scope="session")
@@ -32,6 +46,16 @@ def human_data():
     folder = Path(__file__).parents[2] / "shared" / "human-data"
     if not folder.is_dir():
         pytest.skip("other labs' data is not beside this checkout")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def own_pc(tmp_path_factory, monkeypatch):
+    """Keep this computer's own settings and rescued sessions out of every test."""
+    folder = tmp_path_factory.mktemp("pc")
+    monkeypatch.setattr("conditions.pc.user_config_path", lambda *name, **options: folder)
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(folder))
     return folder
 
 
@@ -58,7 +82,10 @@ def cuelab(capsys, monkeypatch, tmp_path):
 @pytest.fixture(scope="session")
 def display():
     """The environment of a process that has a screen of its own."""
+    if sys.platform == "win32" and os.environ.get("CUELAB_USE_DESKTOP"):
+        yield dict(os.environ)
+        return
     if sys.platform != "linux":
-        pytest.skip("real-window tests inject their input through X11")
+        pytest.skip("it types into real windows; on Windows, CUELAB_USE_DESKTOP=1 allows that")
     with virtual_screen() as environment:
         yield environment

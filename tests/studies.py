@@ -18,7 +18,7 @@ from experiments.devices.virtual import VirtualDevice
 from experiments.lab.new_study import init_study
 from experiments.lab.status import study_status
 from experiments.launch import run
-from experiments.runtime.scenes import Click, Press
+from experiments.runtime.scenes import Click, Press, chord
 from experiments.tasks.rating import BUTTON
 from experiments.tasks.rating_input import rating_target
 
@@ -69,7 +69,11 @@ def short_study(folder, **init):
 def scripted(scene):
     """Answer each scene in one fixed way, using every kind of input."""
     match scene.kind:
-        case "page" | "preview" | "end":
+        case "end":
+            return [Press("space", 0.1), *chord("ctrl+g", 0.3)]
+        case "staff" if scene.find("poor screen"):
+            return [Press("space", 0.1)]
+        case "page" | "preview":
             return [Press("escape", 0.1), Press("space", 0.3)]
         case "stimulus" | "probe":
             item = scene.find("stimulus").item
@@ -187,3 +191,14 @@ def crash(study, experiment, participant="001", at=("stimulus", 5), **request):
     log = stored.folder / "events.jsonl"
     log.write_bytes(b"".join(log.read_bytes().splitlines(keepends=True)[:-1]))
     return StoredSession(stored.folder)
+
+
+def expected_markers(stored):
+    """Work out an RLWM session's codes from its trials alone."""
+    codes = []
+    for phase, table in rows(stored.folder, ()).items():
+        for row in table if phase != "markers" else ():
+            own = [{"learning": 1, "test": 2, "nback": 3}[phase], *([21] if row["rt"] else [])]
+            feedback = [{"1": 11, "0": 12, "": 13}[row["correct"]]] if phase == "learning" else []
+            codes += own + feedback
+    return codes

@@ -77,6 +77,7 @@ def test_an_unfinished_session_resumes_and_joins_new_ones(old, tmp_path, experim
 def test_a_second_person_keeps_the_id_that_renaming_their_folder_gave_them(old, cuelab, tmp_path):
     (tmp_path / "new").mkdir()
     cuelab("gather", old.root, "--study", "new")
+    shutil.rmtree(old.home("summation-exp1") / "sim002")
     cuelab("withdraw", "sim002", "--study", old.root, "--yes")
     for study in (old, Study.at(tmp_path / "new")):
         assert take_inventory(study).find("summation-exp1", "sim002b").recorded_id == "sim002"

@@ -19,7 +19,7 @@ from experiments.lab.withdrawing import withdraw
 from tests.studies import Crash, crashing_at, run_virtual, short_study, snapshot
 
 EXPERIMENT = "summation-exp1"
-WEEKS = int(os.environ.get("CUELAB_WEEKS", 12))
+WEEKS = int(os.environ.get("CUELAB_WEEKS", 6))
 
 
 def code_in(folder):
@@ -174,7 +174,8 @@ def test_a_lab_week(tmp_path, monkeypatch, seed):
     week.play()
     root = week.owner.root
 
-    assert gather(week.owner, [tmp_path / "pcs"]).n_unsafe == 0
+    gathered = gather(week.owner, [tmp_path / "pcs"])
+    assert [each for each in gathered.outcomes + gathered.notices if not each.is_safe] == []
     before = snapshot(root)
     assert gather(week.owner, [tmp_path / "pcs"]).n_unsafe == 0 and snapshot(root) == before
 

@@ -82,3 +82,27 @@ def test_a_mistake_in_it_is_named_by_its_line(study):
     script.write_text(code.replace("plan_type = StroopPlan", "plan_type = Plann"), encoding="utf-8")
     with pytest.raises(InputError, match=f"stroop.py, line {line}: NameError"):
         run_virtual(study, "stroop")
+
+
+def test_a_variant_with_its_own_script_runs_its_own_code(study, cuelab):
+    cuelab("new", "hard", "--from", "stroop", "--script", "--study", study.root)
+    script = study.root / "scripts/hard.py"
+    script.write_bytes(script.read_bytes().replace(b"pairs * protocol.repeats", b"pairs[1:3]"))
+    assert [run_virtual(study, name).n_planned["naming"] for name in ("stroop", "hard")] == [8, 2]
+    edit(study, "protocols/hard.yaml", paradigm="stroop")
+    assert "different scripts" in cuelab("check", "--study", study.root, "--files-only", fails=True)
+    PARADIGMS.pop("hard")
+
+
+def test_a_later_column_or_mistake_gives_no_traceback_and_loses_nobody(study, cuelab):
+    run_virtual(study, "stroop")
+    script = study.root / "stroop.py"
+    code = script.read_bytes().replace(
+        b'    Column("rt"', b'    Column("hand", "text", ""),\n    Column("rt"'
+    )
+    script.write_bytes(code)
+    assert load_trials(study.root).hand.isna().sum() == 8
+    script.write_bytes(code.replace(b"protocol.repeats", b"protocol.repeat"))
+    assert "stroop.py, line" in cuelab("check", "--study", study.root, "--files-only", fails=True)
+    script.write_bytes(code + b"(")
+    assert "was never closed" in cuelab("status", "--study", study.root, fails=True)

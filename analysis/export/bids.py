@@ -16,7 +16,9 @@ from analysis.export.labels import plain_label, subject_labels, unique_labels, w
 from conditions import VERSION
 from conditions.columns import Column
 from conditions.console import progress
+from conditions.disk import check_writable
 from conditions.errors import InputError, InputWarning
+from conditions.markers import CODES, MARKERS
 from conditions.study.exclusions import unread_lists
 from conditions.study.findings import findings, unmatched_exclusions
 from conditions.study.folder import Study
@@ -31,7 +33,7 @@ from stimuli.pictures import SHIPPED
 
 STIMULUS_PX = 448
 
-_RENAMED = {"rt": "response_time"}
+_RENAMED = {"rt": "response_time", "code": "value", "event": "trial_type"}
 _PER_PERSON = ("participant", "experiment")
 _PARTICIPANTS = (
     Column("experiment", "text", "The experiment that they did."),
@@ -92,7 +94,7 @@ def write_export(study: Study, out: Path) -> Export:
         )
 
     labels = subject_labels(sessions)
-    out.parent.mkdir(parents=True, exist_ok=True)
+    check_writable(out.parent)
     with tempfile.TemporaryDirectory(prefix=".cuelab-", dir=out.parent) as staging:
         draft = Path(staging, out.name)
         participants = _write_data_set(inventory, labels, draft)
@@ -114,6 +116,7 @@ def _write_data_set(
         for phase in session.readable_phases:
             task = tasks[session.experiment] + plain_label(phase)
             _write_events(inventory.study, session, phase, f"sub-{label}", task, stimuli, out)
+        _write_markers(session, f"sub-{label}", tasks[session.experiment] + "markers", out)
         finished = session.state == "finished"
         people.append(
             {
@@ -159,6 +162,20 @@ def _write_events(
     _write_json(out / f"task-{task}_events.json", {"TaskName": task, **_sidecar(columns)})
 
 
+def _write_markers(session: StoredSession, subject: str, task: str, out: Path) -> None:
+    try:
+        events = session.markers.rename(columns=_RENAMED)
+    except InputError:  # The study's findings name it.
+        return
+    if events.empty:
+        return
+    events.insert(1, "duration", 0)
+    _write_tsv(out / subject / "beh" / f"{subject}_task-{task}_events.tsv", events)
+    sidecar = _sidecar(MARKERS)
+    sidecar["value"]["Levels"] = {str(code): event for event, code in CODES.items()}
+    _write_json(out / f"task-{task}_events.json", {"TaskName": task, **sidecar})
+
+
 def _file_name(item: Item, number: int) -> str:
     match item:
         case Picture():
@@ -186,7 +203,7 @@ def _describe(inventory: Inventory, sessions: list[StoredSession], out: Path) ->
     """Write the description, the README with the methods, and each protocol."""
     versions = defaultdict(list)
     for session in sessions:
-        versions[session.experiment, session.plan.setup.version].append(session.plan)
+        versions[session.experiment, session.plan.setup.version].append(session)
     name = ", ".join(dict.fromkeys(experiment for experiment, _ in versions))
     if sessions[0].source == "simulated":
         name = f"SIMULATED data: {name}"
@@ -204,9 +221,9 @@ def _describe(inventory: Inventory, sessions: list[StoredSession], out: Path) ->
         "exclusion rule. Pilots, and people whom the experimenter listed for exclusion, are not "
         "included.",
     ]
-    for (experiment, version), plans in versions.items():
-        setup = plans[0].setup
-        text = methods(setup, plans, inventory.rules(setup))
+    for (experiment, version), own in versions.items():
+        setup = own[0].plan.setup
+        text = methods(setup, own, inventory.rules(setup))
         paragraphs.append(f"{experiment}, protocol {version}: {text}")
         # File names could say whose PC it was.
         private: dict[str, Any] = {"protocol": setup.protocol.OUTSIDE_VERSION, "texts": {"font"}}
@@ -215,7 +232,7 @@ def _describe(inventory: Inventory, sessions: list[StoredSession], out: Path) ->
     (out / "README").write_text("\n\n".join(paragraphs) + "\n", encoding="utf-8")
 
 
-def _sidecar(columns: Sequence[Column]) -> dict[str, object]:
+def _sidecar(columns: Sequence[Column]) -> dict[str, dict[str, object]]:
     return {
         _RENAMED.get(column.name, column.name): {
             "Description": column.meaning.replace("empty", "n/a"),

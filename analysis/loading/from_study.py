@@ -36,7 +36,7 @@ def from_study(path: Path, listed: Exclusions, pilots: bool) -> Iterator[Dataset
         versions = _by_version(entries)
         if len(versions) > 1:
             warnings.append(
-                f"{experiment} has several protocols. Only --pool analyses them together."
+                f"{experiment} has several protocols. They are apart unless pooled with --pool."
             )
         for version, part in versions.items():
             name = f"{experiment} protocol {version}" if len(versions) > 1 else experiment
@@ -116,7 +116,7 @@ def _dataset(
         groups={group: paradigm.group_design(setup, group) for group in paradigm.groups(setup)},
         warnings=selection.flags,
         rules=rules.describe(),
-        methods=[methods(setup, [s.plan for s in sessions], rules)] if sessions else [],
+        methods=[methods(setup, sessions, rules)] if sessions else [],
         setup=setup,
         sessions={session.participant: session for session in sessions},
     )

@@ -9,17 +9,27 @@ same pass as the likelihood.
 
 import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
 from platformdirs import user_cache_dir
 
+from conditions.disk import check_writable
 from conditions.rlwm.columns import N_ACTIONS
 
-# Left to itself, numba would write its cache beside the installed code.
-_config: Any = numba.config
-_config.CACHE_DIR = _config.CACHE_DIR or user_cache_dir("cuelab")
+
+def _has_a_cache() -> bool:
+    """Have numba keep compiled code among the user's caches, and not beside the installed code."""
+    config: Any = numba.config
+    config.CACHE_DIR = config.CACHE_DIR or user_cache_dir("cuelab")
+    try:
+        check_writable(Path(config.CACHE_DIR))
+    except OSError:
+        return False
+    return True
+
 
 SLOTS = (
     "alpha",
@@ -73,7 +83,7 @@ Array = np.ndarray
 Row = tuple[float, float, float]
 
 _OPTIONS: dict[str, Any] = {
-    "cache": True,
+    "cache": _has_a_cache(),
     "error_model": "numpy",
     "fastmath": {"contract", "reassoc", "arcp", "nsz"},
 }

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from conditions.plan import Protocol
-from conditions.settings import Name, Seconds, Settings, distinct_keys, lower_case
+from conditions.settings import Degrees, Name, Seconds, Settings, distinct_keys, lower_case
 
 
 def _low_then_high(limits: tuple[float, float]) -> tuple[float, float]:
@@ -44,6 +44,7 @@ class AssociativeProtocol(Protocol):
     correct_s: Seconds
     incorrect_s: Seconds
     outcome_s: Seconds
+    compound_deg: Degrees | None = None
     groups: Groups = Field(min_length=1)
 
     OUTSIDE_VERSION: ClassVar[dict[str, Any]] = {

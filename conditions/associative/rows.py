@@ -15,6 +15,9 @@ from conditions.rules import HALF
 from conditions.settings import Share
 from conditions.tables.faults import refuse, refuse_empty
 
+MAX_USUAL_RT_S = 120
+"""A self-paced rating can take any time, but not most of one person's."""
+
 
 class AssociativeMapping(Mapping):
     scale_max: float = 35
@@ -24,6 +27,12 @@ class AssociativeMapping(Mapping):
 
     def checked(self, path: Path, rows: pd.DataFrame) -> pd.DataFrame:
         trials = checked(path, rows, self.scale_max)
+        if "rt" in trials:
+            cause = (
+                "rt is {rt}, which looks like milliseconds; give seconds, or rt_unit in a mapping"
+            )
+            usual = trials.groupby(PERSON).rt.transform("median")
+            refuse(path, trials, (usual > MAX_USUAL_RT_S) & (trials.rt > MAX_USUAL_RT_S), cause)
         present = sorted(set(trials.group))
         for group in self.groups:
             if group not in present:
@@ -46,6 +55,7 @@ def checked(path: Path, trials: pd.DataFrame, scale_max: float) -> pd.DataFrame:
     cues = trials.compound.str.upper().str.replace(" ", "")
     for faulty, cause in [
         (~cues.str.fullmatch("[A-Z]{1,8}"), "compound {compound} is not one letter per cue"),
+        (cues.map(lambda own: len(set(own)) < len(own)), "compound {compound} has a cue twice"),
         (varies(trials, "group", PERSON), "{participant} is in two groups"),
         (
             trials.rating.notna() & ~trials.rating.between(0, scale_max),

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from conditions.keys import Key
 from conditions.plan import Protocol
 from conditions.rules import HALF
-from conditions.settings import Distinct, Name, Seconds, Settings, Share, lower_case
+from conditions.settings import Degrees, Distinct, Name, Seconds, Settings, Share, lower_case
 
 SetSize = Annotated[int, Field(ge=2, le=12)]
 Condition = Annotated[Literal["standard", "text", "variants"], BeforeValidator(lower_case)]
@@ -33,6 +33,8 @@ class Learning(Settings):
     deadline_s: Seconds
     feedback_s: Seconds
     fixation_s: Seconds
+    picture_deg: Degrees | None = None
+    word_deg: Degrees | None = None
 
     @property
     def cells(self) -> list[Cell]:
@@ -77,6 +79,7 @@ class NBack(Settings):
     letter_s: Seconds
     deadline_s: Seconds
     interval_s: Seconds
+    letter_deg: Degrees | None = None
 
     @property
     def n_targets(self) -> int:

@@ -17,9 +17,13 @@ class RlwmRules(Rules):
     """The share of trials that a person, a block and the test must have answers for."""
 
     def apply(self, trials: pd.DataFrame) -> Selection:
+        gone: dict[str, str] = {}
         if "analysed" in trials:
-            trials = trials[trials.analysed != 0]
-        selection = Selection(trials).without_people(self._failing_people(trials))
+            everyone, trials = set(trials.participant), trials[trials.analysed != 0]
+            gone = dict.fromkeys(
+                sorted(everyone - set(trials.participant)), "analysed is 0 in every row"
+            )
+        selection = Selection(trials).without_people(gone | self._failing_people(trials))
         selection = self._without_spoilt_parts(selection)
         return self._with_flags(selection)
 

@@ -55,7 +55,7 @@ def _has_evidence(partial: StoredSession, whole: StoredSession) -> bool:
     """The first bytes of all plans are alike, so a cut one proves little by itself."""
     names = [name for name in partial.file_names() if TRIALS_FILE.fullmatch(name)]
     if names:
-        return bool(set(names) & set(whole.own_names))
+        return all(name.startswith(whole.file_prefix) for name in names)
     if partial.unreadable:
         return partial.folder.name == whole.participant and partial.experiment == whole.experiment
     return not partial.contents(EVENTS_FILE)

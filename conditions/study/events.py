@@ -20,6 +20,8 @@ class Event(BaseModel):
     pc: str = ""
     device: dict[str, Any] = Field(default_factory=dict)
     refresh_hz: float | None = None
+    sizes: dict[str, dict[str, float | None]] = Field(default_factory=dict)
+    """At ``start``: how high each kind of stimulus was shown."""
     checks: dict[str, Any] | None = None
     changed: tuple[str, ...] = ()
     procedure: str = ""

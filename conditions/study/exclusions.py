@@ -8,7 +8,9 @@ import pandas as pd
 
 from conditions.columns import PARTICIPANT, Column
 from conditions.errors import InputError
+from conditions.study.folder import DATA
 from conditions.study.ids import experiment_key, id_key, same_id
+from conditions.study.withdrawals import withdrawal_files
 from conditions.tables.faults import notes, refuse_empty
 from conditions.tables.finding import lookalikes, table_file
 from conditions.tables.reading import read_table
@@ -21,7 +23,9 @@ COLUMNS = (
     PARTICIPANT,
     Column("reason", "text", "Why.", required=True, verbatim=True),
     Column("experiment", "text", "Where; empty for every experiment."),
+    Column("sessions", "text", "In a gathered list, the codes of the sessions that were meant."),
 )
+_VERDICTS = ("exclude", "excluded", "include", "included", "keep")
 
 
 @dataclass(frozen=True, order=True)
@@ -29,6 +33,7 @@ class Exclusion:
     participant: str
     reason: str
     experiment: str = ""
+    sessions: str = ""
 
     def covers(self, participant: str, experiment: str) -> bool:
         applies = experiment_key(self.experiment) in ("", experiment_key(experiment))
@@ -48,8 +53,7 @@ class Exclusions:
 
     def reason(self, participant: str, experiment: str) -> str | None:
         reasons = [entry.reason for entry in self.entries if entry.covers(participant, experiment)]
-        joined = "; ".join(dict.fromkeys(reasons))
-        return f"listed by the experimenter: {joined}" if reasons else None
+        return listed_for(reasons)
 
     def beyond(self, other: "Exclusions") -> list[Exclusion]:
         """Return the entries that the other list does not cover."""
@@ -62,7 +66,8 @@ class Exclusions:
             known |= {(id_key(participant), ""), (id_key(participant), experiment_key(experiment))}
         warnings = []
         for entry in self.entries:
-            if (id_key(entry.participant), experiment_key(entry.experiment)) not in known:
+            key = (id_key(entry.participant), experiment_key(entry.experiment))
+            if key not in known and not entry.sessions:
                 where = f" in {entry.experiment}" if entry.experiment else ""
                 warnings.append(
                     f"The exclusion list names {entry.participant}{where}, which matches nobody."
@@ -79,13 +84,24 @@ class UnreadList:
     """Whether it may list somebody who is not excluded."""
 
 
+def listed_for(reasons: list[str]) -> str | None:
+    return f"listed by the experimenter: {'; '.join(dict.fromkeys(reasons))}" if reasons else None
+
+
 def read_exclusions(path: Path | None) -> Exclusions:
     if path is None:
         return Exclusions()
-    table = read_table(path, COLUMNS)
+    table = read_table(path, (*COLUMNS, *(Column(name, "text", "") for name in _VERDICTS)))
+    if verdicts := [name for name in _VERDICTS if table[name].notna().any()]:
+        raise InputError(
+            f"{path} has a column '{verdicts[0]}', but everyone in it is left out. Remove that "
+            "column, and the rows of those who are to be kept."
+        )
     refuse_empty(path, table, ["participant", "reason"])
     named = table.experiment.astype("str").fillna("").str.lower()
-    entries = map(Exclusion, table.participant, table.reason, named)
+    entries = map(
+        Exclusion, table.participant, table.reason, named, table.sessions.astype("str").fillna("")
+    )
     return Exclusions(tuple(sorted(entries)), notes(table), (path.resolve(),))
 
 
@@ -104,10 +120,13 @@ def save_gathered(root: Path, entries: Iterable[Exclusion]) -> None:
 
 def unread_lists(root: Path, in_force: Exclusions) -> list[UnreadList]:
     found = []
-    for path in lookalikes(root, TYPED, "exclu"):
-        if path.resolve() in in_force.files:
+    paths = [*lookalikes(root, TYPED, "exclu"), *lookalikes(root, TYPED, "withdr")]
+    for folder in (root, root / DATA):
+        paths += filter(None, [table_file(folder, TYPED)])
+    for path in dict.fromkeys([*paths, *lookalikes(root / DATA, TYPED, "exclu")]):
+        if path.resolve() in in_force.files or path in withdrawal_files(root):
             continue
-        advice = f"Only {TYPED}.csv or {TYPED}.xlsx counts: move its rows there, and remove it."
+        advice = f"Move its rows into the study's {TYPED}.csv, and remove it."
         try:
             extra = [entry.participant for entry in read_exclusions(path).beyond(in_force)]
         except (InputError, OSError):

@@ -10,6 +10,8 @@ from conditions.plan import Setup
 from conditions.study.exclusions import Exclusions, unread_lists
 from conditions.study.ids import same_id
 from conditions.study.inventory import Entry, Inventory, Standing
+from conditions.study.materials import declare_own_paradigms
+from conditions.study.rescue import rescued_beyond
 from conditions.study.session import EVENTS_FILE, StoredSession
 from conditions.tables.finding import lookalikes
 from conditions.wording import listed
@@ -32,7 +34,16 @@ def findings(inventory: Inventory, extra: Exclusions | None = None) -> list[Find
         Finding(f"{inventory.where(folder)} lies among the sessions, and holds none.")
         for folder in inventory.other_folders()
     ]
+    found += [
+        Finding(
+            f"More of {rescued.participant}'s session was saved in {rescued.folder}. Any cuelab "
+            "gather or session on this PC brings it back.",
+            rescued.experiment,
+        )
+        for rescued in rescued_beyond(inventory.sessions)
+    ]
     for session in inventory.sessions:
+        found += [Finding(text, session.experiment, False) for text in incidents(session)]
         found += [Finding(text, session.experiment) for text in _of_session(inventory, session)]
     cohorts = defaultdict(list)
     for session in (session for session in inventory.sessions if session.source != "pilot"):
@@ -42,8 +53,9 @@ def findings(inventory: Inventory, extra: Exclusions | None = None) -> list[Find
         found += [Finding(f"{experiment}: {text}", experiment) for text in texts]
     found += [Finding(text) for text in list_problems(inventory, extra)]
     found += [Finding(m.description, m.experiment, is_problem=False) for m in inventory.mends]
-    if inventory.withdrawals:
-        text = f"{len(inventory.withdrawals)} participant(s) withdrew."
+    found += [Finding(str(error)) for error in declare_own_paradigms(inventory.study)]
+    if inventory.withdrawn_ids:
+        text = f"{len(inventory.withdrawn_ids)} participant(s) withdrew."
         found.append(Finding(text, is_problem=False))
     return list(dict.fromkeys(found))
 
@@ -73,6 +85,25 @@ def list_problems(inventory: Inventory, extra: Exclusions | None = None) -> list
     return problems
 
 
+def incidents(session: StoredSession) -> list[str]:
+    """Say what the PC did to a session: a lost focus, a lost marker port, or a clock step."""
+    who, texts = session.participant, []
+    if losses := sum(pause.reason == "focus" for pause in session.log.of_kind("pause")):
+        texts.append(f"{who}: another program came to the front and paused it {losses} time(s).")
+    for step in (step.model_dump() for step in session.log.of_kind("clock step")):
+        if isinstance(trial := step.get("trial"), dict):
+            texts.append(
+                f"{who}: the PC's clock was set by {step.get('seconds')} s in trial "
+                f"{trial.get('row')} of the {trial.get('phase')} phase. Its times are corrected."
+            )
+    try:
+        if unsent := (session.markers.sent == 0).sum():
+            texts.append(f"{who}: the marker port was lost, and {unsent} code(s) were not sent.")
+    except InputError as error:
+        texts.append(f"{who}: the log of markers cannot be read. {error}")
+    return texts
+
+
 def _unused(inventory: Inventory, entry: Entry) -> Finding:
     session, where = entry.session, inventory.where(entry.session.folder)
     mend = f'cuelab mend "{where}"'
@@ -85,8 +116,8 @@ def _unused(inventory: Inventory, entry: Entry) -> Finding:
         Standing.FALSE_START: f"{where} is {entry.reason}.",
         Standing.SET_ASIDE: f"{where} is not analysed: {entry.reason}.",
         Standing.WITHDRAWN: (
-            f"{where} is not analysed: it is of someone who withdrew. Erase it with: "
-            "cuelab withdraw"
+            f"{where} is not analysed: it bears the ID of someone who withdrew. Erase it with "
+            f"cuelab withdraw or, if it is another's, keep it with {mend} and --id NEW or --use."
         ),
         Standing.UNREADABLE: f"{where} cannot be read, and is not analysed: {entry.reason}",
     }
@@ -101,6 +132,17 @@ def _of_session(inventory: Inventory, session: StoredSession) -> Iterator[str]:
             f"{where} holds the session of {who}, and counts under that ID. If the ID is wrong, "
             f'change it with: cuelab mend "{where}" --id NEW'
         )
+    for name in session.others_files():
+        yield f"{where} holds {name}, which is of another session and is not read there."
+    for earlier in {mend.participant for mend in session.mends if mend.new_id}:
+        is_typed = any(
+            e.covers(earlier, session.experiment) and not e.sessions
+            for e in inventory.exclusions.entries
+        )
+        if is_typed and not inventory.listed(session):
+            yield f"The exclusion list names {earlier}, once the ID of {who} too. Who is meant?"
+    if not session.code and not session.fault:
+        yield f"{where} has a plan and nothing else. It may have been copied only in part."
     if lines := session.log.unreadable_lines:
         yield f"{where}/{EVENTS_FILE}: line {listed(lines[:5])} is damaged, and was passed over."
     if session.fault:
@@ -141,7 +183,7 @@ def _differences(inventory: Inventory, sessions: list[StoredSession]) -> Iterato
         if used.version != version:
             script = " (another script)" if used.procedure != present.procedure else ""
             whats.append(
-                f"protocol {used.version}{script}, not the study's {version}; analysed apart"
+                f"protocol {used.version}{script}, not the study's {version}; apart unless pooled"
             )
         if used.texts.model_dump() != present.texts.model_dump():
             whats.append("other texts than the study's")

@@ -14,14 +14,15 @@ from conditions.plan import Setup
 from conditions.registry import paradigm_of
 from conditions.rules import Rules, Selection
 from conditions.study.copies import is_part_of, same_session
-from conditions.study.exclusions import Exclusions, study_exclusions
+from conditions.study.exclusions import Exclusion, Exclusions, listed_for, study_exclusions
 from conditions.study.folder import CONFLICTS, DATA, PILOT, SET_ASIDE, Study
-from conditions.study.ids import id_fault, id_key, same_id
+from conditions.study.ids import id_key, same_id
 from conditions.study.materials import declare_own_paradigms, load_materials, read_protocol
-from conditions.study.mends import Mend, read_mends
+from conditions.study.mends import read_mends
+from conditions.study.renaming import ids_given_by_renaming
 from conditions.study.scanning import Scan, enclosing_study, is_marked, scan_folder
 from conditions.study.session import StoredSession
-from conditions.study.withdrawals import Withdrawal, read_withdrawals
+from conditions.study.withdrawals import ANOTHER_STUDY, Withdrawal, read_withdrawals
 
 
 class Standing(Enum):
@@ -53,7 +54,7 @@ class Inventory:
         self.withdrawals = read_withdrawals(study.root)
         self.mends = read_mends(study.root)
         found = [StoredSession(folder, self.mends) for folder in folders]
-        self.mends[:0] = self._ids_given_by_renaming(found)
+        self.mends[:0] = ids_given_by_renaming(study, found, list(filter(self.is_at_home, found)))
         self.entries = self._sorted_out(found)
         self.sessions = [e.session for e in self.entries if e.standing is Standing.USED]
         self._present: dict[str, Setup | InputError] = {}
@@ -73,23 +74,60 @@ class Inventory:
         return [entry for entry in self.entries if _person(entry.session) == wanted]
 
     def withdrawal_of(self, session: StoredSession) -> Withdrawal | None:
-        for withdrawal in self.withdrawals:
-            is_named = withdrawal.names(session.participant, session.experiment)
-            if is_named or session.code in withdrawal.sessions:
-                return withdrawal
-        return None
+        """Return the withdrawal that has a session's code or, failing that, its ID."""
+        found = [each for each in self.withdrawals if session.code in each.sessions]
+        if not any(mend.change == "keep" for mend in session.mends):
+            found += [
+                w for w in self.withdrawals if w.names(session.participant, session.experiment)
+            ]
+        return next(iter(found), None)
+
+    def may_be_anothers(self, session: StoredSession) -> bool:
+        """Whether it bears a withdrawn ID, but was not among those shown at the withdrawal."""
+        withdrawal = self.withdrawal_of(session)
+        if withdrawal is None or not withdrawal.sessions or not session.code:
+            return False
+        return session.code not in withdrawal.sessions and not session.is_empty
+
+    @property
+    def withdrawn_ids(self) -> list[str]:
+        own = [each for each in self.withdrawals if each.experiment != ANOTHER_STUDY]
+        return list(dict.fromkeys(each.participant for each in own))
 
     def has_withdrawn(self, experiment: str, participant: str) -> bool:
         return any(withdrawal.names(participant, experiment) for withdrawal in self.withdrawals)
 
     def listed(self, session: StoredSession, extra: Exclusions | None = None) -> str | None:
-        """Say why the experimenter listed a person. Someone may have gone by the folder's name."""
-        exclusions = self.exclusions + (extra or Exclusions())
-        reason = exclusions.reason(session.participant, session.experiment)
-        name = session.folder.name
-        if reason or session.mends or self.find(session.experiment, name, session.source):
-            return reason
-        return exclusions.reason(name, session.experiment)
+        """Say why the experimenter listed a person."""
+        reasons = []
+        for entry in (self.exclusions + (extra or Exclusions())).entries:
+            if self.is_named_by(entry, session):
+                is_present = same_id(entry.participant, session.participant)
+                reasons.append(entry.reason + ("" if is_present else f" (as {entry.participant})"))
+        return listed_for(reasons)
+
+    def is_named_by(self, entry: Exclusion, session: StoredSession) -> bool:
+        """An entry may have an earlier ID, or the folder's name, if that is nobody else's ID."""
+        if entry.sessions:
+            return self._gathered_entry_covers(entry, session)
+        if entry.covers(session.participant, session.experiment):
+            return True
+        names = [session.folder.name, *(mend.participant for mend in session.mends)]
+        is_alias = any(entry.covers(name, session.experiment) for name in names)
+        return is_alias and not self.entries_of(
+            session.experiment, entry.participant, session.source
+        )
+
+    def _gathered_entry_covers(self, entry: Exclusion, session: StoredSession) -> bool:
+        """It covers the sessions that the PC meant, and that person's other experiments."""
+        meant = [e.session for e in self.entries if e.session.code in entry.sessions.split()]
+        if session.code in entry.sessions.split():
+            return True
+        is_same_person = all(
+            same_id(each.participant, entry.participant) and each.experiment != session.experiment
+            for each in meant
+        )
+        return is_same_person and entry.covers(session.participant, session.experiment)
 
     def why_unusable(self, session: StoredSession, extra: Exclusions | None = None) -> str | None:
         """Say why a session is left out before any exclusion rule is applied to its answers."""
@@ -156,31 +194,6 @@ class Inventory:
             for path in found
             if path.is_dir() and path not in holding and path.name[0] not in ".$@"
         )
-
-    def _ids_given_by_renaming(self, found: list[StoredSession]) -> list[Mend]:
-        """In format 1, a second person under one ID got their own by a new name for the folder."""
-        placed = [s for s in found if not s.unreadable and s.code and self.is_at_home(s)]
-        named = {_person(s): s for s in placed if same_id(s.folder.name, s.recorded_id)}
-        codes = {session.code for session in named.values()}
-        mends = []
-        for session in placed:
-            name = session.folder.name
-            is_second = _person(session) in named and session.code not in codes
-            is_renamed = not id_fault(name) and not same_id(name, session.recorded_id)
-            if session.plan.format == 1 and is_second and is_renamed and not session.mends:
-                codes.add(session.code)
-                mends.append(
-                    Mend(
-                        time="",
-                        session=session.code,
-                        experiment=session.experiment,
-                        participant=session.recorded_id,
-                        change="id",
-                        new_id=name,
-                        reason="its folder was renamed",
-                    )
-                )
-        return mends
 
     def _sorted_out(self, found: list[StoredSession]) -> list[Entry]:
         entries = {s.folder: entry for s in found if (entry := self._ruled_out(s))}

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from filelock import FileLock, Timeout
 
@@ -18,12 +18,16 @@ LOCKS = ".locks"
 def session_lock(study: Study, experiment: str, participant: str) -> Iterator[None]:
     """Be the only one to use a person's session, or raise `InputError`."""
     name = f"{digest([experiment, id_key(participant)])}.lock"
+    lock = FileLock(study.root / LOCKS / name)
     try:
-        lock = FileLock(study.root / LOCKS / name).acquire(timeout=0)
+        lock.acquire(timeout=0)
     except Timeout as error:
         raise InputError(f"{participant}'s session is open in another window.") from error
-    with lock:
+    try:
         yield
+    finally:
+        with suppress(OSError):  # Its drive may be gone.
+            lock.release()
 
 
 @contextmanager

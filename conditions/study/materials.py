@@ -42,18 +42,37 @@ def read_protocol(study: Study, path: Path) -> Protocol:
         raise InputError(f"{path} must say what it runs. Add a line 'paradigm:' with {names}.")
     name = str(values["paradigm"]).strip().lower()
     if name not in SHIPPED_PARADIGMS and values.get("script"):
+        _check_one_script(study, path, name, str(values["script"]))
         load_script(study.files.own(str(values["script"])))
     if name not in PARADIGMS:
         raise InputError(f"{path}: {unknown('paradigm', name, PARADIGMS)}")
     return validated(path, values, PARADIGMS[name].protocol_type)
 
 
-def declare_own_paradigms(study: Study) -> None:
-    """Run the scripts in which a study declares paradigms, so that their sessions can be read."""
+def declare_own_paradigms(study: Study) -> list[InputError]:
+    """Run the scripts in which a study declares paradigms, and return what failed."""
+    errors = []
     for name, path in study.own_protocols.items():
-        if not shipped_paradigm(name):
-            with suppress(InputError, OSError):  # It is reported wherever that protocol is needed.
+        try:
+            if not shipped_paradigm(name):
                 read_protocol(study, path)
+        except InputError as error:
+            errors.append(error)
+    return errors
+
+
+def _check_one_script(study: Study, path: Path, paradigm: str, script: str) -> None:
+    """Two scripts that declared one paradigm would each run with the other's declaration."""
+    for other in study.own_protocols.values():
+        values = {}
+        with suppress(InputError):
+            values = read_yaml(other)
+        is_same = str(values.get("paradigm")).strip().lower() == paradigm
+        if is_same and study.files.own(str(values.get("script"))) != study.files.own(script):
+            raise InputError(
+                f"{path} and {other.name} have different scripts for the paradigm {paradigm}. "
+                "Give each script's paradigm a name of its own."
+            )
 
 
 @cache

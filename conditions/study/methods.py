@@ -3,18 +3,21 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from conditions.plan import Plan, Setup
+from conditions.plan import Setup
 from conditions.registry import paradigm_of
 from conditions.rules import Rules
 from conditions.study.folder import Study
 from conditions.study.inventory import take_inventory
 from conditions.study.materials import load_materials
+from conditions.study.session import StoredSession
+from conditions.wording import listed
 
 
-def methods(setup: Setup, plans: Sequence[Plan], rules: Rules) -> str:
-    """Describe an experiment's procedure, how these plans were run, and the exclusion rules."""
+def methods(setup: Setup, sessions: Sequence[StoredSession], rules: Rules) -> str:
+    """Describe an experiment's procedure, how these sessions ran it, and the exclusion rules."""
     paradigm = paradigm_of(setup)
-    sentences = paradigm.methods(setup, plans)
+    sentences = paradigm.methods(setup, [session.plan for session in sessions])
+    sentences += _sizes(sessions)
     if setup.procedure and paradigm.standard_procedures:
         sentences.append(
             "[These sessions ran an edited script, which is kept with each. This paragraph "
@@ -29,13 +32,44 @@ def study_methods(study: Study, experiment: str) -> list[str]:
     versions = defaultdict(list)
     for session in inventory.sessions:
         if session.experiment == experiment and session.source == "real":
-            versions[session.plan.setup.version].append(session.plan)
+            versions[session.plan.setup.version].append(session)
     if not versions:
         setup = load_materials(study, experiment).setup
         text = methods(setup, [], inventory.rules(setup))
         return ["No real sessions yet. This is the study's present protocol.", text]
     paragraphs = []
-    for version, plans in versions.items():
-        text = methods(plans[0].setup, plans, inventory.rules(plans[0].setup))
-        paragraphs.append(f"Protocol {version}, {len(plans)} session(s):\n{text}")
+    for version, sessions in versions.items():
+        setup = sessions[0].plan.setup
+        text = methods(setup, sessions, inventory.rules(setup))
+        paragraphs.append(f"Protocol {version}, {len(sessions)} session(s):\n{text}")
     return paragraphs
+
+
+def _sizes(sessions: Sequence[StoredSession]) -> list[str]:
+    """Say how large the stimuli were: as visual angles, if every PC knew its monitor."""
+    starts = [
+        start for s in sessions if s.source != "simulated" for start in s.log.of_kind("start")
+    ]
+    shown = defaultdict(list)
+    for start in starts:
+        for name, size in start.sizes.items():
+            shown[name].append(size)
+    if not shown:
+        return []
+    in_degrees = all(size.get("deg") for sizes in shown.values() for size in sizes)
+    parts = []
+    for name, sizes in shown.items():
+        if in_degrees:
+            parts.append(f"{_span([size['deg'] or 0 for size in sizes], 1)}° for {name}")
+        else:
+            parts.append(
+                f"{_span([100 * (s.get('of_height') or 0) for s in sizes], 0)}% for {name}"
+            )
+    unit = "as a visual angle" if in_degrees else "as a share of the screen's"
+    unknown = sum(not session.log.last("start").sizes for session in sessions)
+    but = f" ({unknown} earlier session(s) did not record it)" if unknown else ""
+    return [f"The height of a trial's stimulus, {unit}, was {listed(parts)}{but}."]
+
+
+def _span(values: list[float], digits: int) -> str:
+    return " to ".join(dict.fromkeys(f"{end:.{digits}f}" for end in (min(values), max(values))))

@@ -1,9 +1,10 @@
 """Finding all that looks like data under a folder, and the study that each belongs to."""
 
 import os
+import re
 import zipfile
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from conditions.errors import explain
 from conditions.study import withdrawals
@@ -21,7 +22,7 @@ _NOT_DATA = {
     *(".temporaryitems", ".documentrevisions-v100", ".dropbox.cache", ".stversions"),
     *(".git", ".venv", LOCKS),
 }
-_ARCHIVES = (".7z", ".rar", ".tar", ".tgz", ".gz")
+_ARCHIVES = (".7z", ".rar", ".tar", ".tgz", ".gz", ".xz", ".bz2", ".zst")
 
 
 @dataclass
@@ -37,8 +38,11 @@ class Scan:
         return next((parent for parent in path.parents if parent in self.studies), None)
 
 
-def scan_folder(top: Path, *, only_places: bool = False) -> Scan:
-    """Look through a folder, following links, and passing over recycle bins and the like."""
+def scan_folder(top: Path, *, only_places: bool = False, bins: bool = False) -> Scan:
+    """Look through a folder, following links, and passing over recycle bins and the like.
+
+    With ``bins`` it looks into those too.
+    """
     scan, seen = Scan(top), set()
 
     def cannot_list(error: OSError) -> None:
@@ -53,11 +57,13 @@ def scan_folder(top: Path, *, only_places: bool = False) -> Scan:
         seen.add(folder.resolve())
         if only_places and folder == top:
             folders[:], files = [child for child in folders if child in PLACES], []
-        kept = [child for child in folders if not _is_passed_over(folder / child)]
+        kept = [child for child in folders if bins or not _is_passed_over(folder / child)]
         # The study's own places come first, in case they are links to a folder beside them.
         folders[:] = sorted(kept, key=lambda child: (child not in PLACES, child))
+        if any(map(_is_placeholder, files)) and not any(map(_is_session_file, files)):
+            scan.closed[folder] = f"{folder} holds only placeholders for a session's files."
         files = [file for file in files if not is_junk(file)]
-        if any(file in (PLAN_FILE, EVENTS_FILE) or TRIALS_FILE.fullmatch(file) for file in files):
+        if any(map(_is_session_file, files)):
             scan.sessions.append(folder)
         if {STUDY_FILE, f"{withdrawals.NAME}.csv"} & set(files):
             scan.studies.add(folder)
@@ -104,7 +110,21 @@ def _why_closed(file: Path) -> str | None:
         return None
     try:
         with zipfile.ZipFile(file) as archive:
-            has_sessions = any(name.endswith(PLAN_FILE) for name in archive.namelist())
+            names = [PurePosixPath(name).name for name in archive.namelist()]
     except (OSError, zipfile.BadZipFile):
         return f"{file} is a damaged archive, which may hold sessions."
-    return f"{file} holds sessions, which are not read. Unpack it." if has_sessions else None
+    if any(map(_is_session_file, names)):
+        return f"{file} holds sessions, which are not read. Unpack it."
+    if any(name.lower().endswith((".zip", *_ARCHIVES)) for name in names):
+        return f"{file} holds another archive, which may hold sessions. Unpack it."
+    return None
+
+
+def _is_session_file(name: str) -> bool:
+    return name in (PLAN_FILE, EVENTS_FILE) or bool(TRIALS_FILE.fullmatch(name))
+
+
+def _is_placeholder(name: str) -> bool:
+    """Whether a file stands for one of a session's that has yet to be fetched or written."""
+    found = re.fullmatch(r"\.?(.+)\.(icloud|part|crdownload|tmp)", name)
+    return found is not None and _is_session_file(found[1])

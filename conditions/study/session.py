@@ -12,9 +12,10 @@ from typing import Any
 
 import pandas as pd
 
-from conditions.columns import Source
+from conditions.columns import Column, Source
 from conditions.disk import BACKUP
 from conditions.errors import InputError, explain
+from conditions.markers import MARKERS
 from conditions.paradigm import Paradigm, Row
 from conditions.plan import Plan
 from conditions.registry import paradigm_of
@@ -29,6 +30,7 @@ PLAN_FILE = "plan.json"
 EVENTS_FILE = "events.jsonl"
 SCRIPT_FILE = "script.py"
 """A copy of the script, where that was not the standard procedure."""
+MARKERS_NAME = "markers"
 TRIALS_FILE = re.compile(r"sub-(?P<participant>.+)_(?P<experiment>[^_]+)_[^_]+\.csv")
 
 
@@ -133,12 +135,13 @@ class StoredSession:
         return {phase: len(rows) for phase, rows in self.planned_rows().items()}
 
     def csv(self, phase: str) -> Path:
-        return self.folder / f"sub-{self.plan.participant}_{self.plan.setup.experiment}_{phase}.csv"
+        return self.folder / f"{self.file_prefix}{phase}.csv"
 
     @property
     def own_names(self) -> list[str]:
         """The files that cuelab writes for it, in the order that is safe to copy them in."""
-        return [PLAN_FILE, *(self.csv(phase).name for phase in self.n_planned), EVENTS_FILE]
+        tables = (*self.n_planned, MARKERS_NAME)
+        return [PLAN_FILE, *(self.csv(name).name for name in tables), EVENTS_FILE]
 
     def file_names(self) -> list[str]:
         try:
@@ -146,6 +149,17 @@ class StoredSession:
         except OSError as error:
             raise InputError(explain(error)) from error
         return [path.name for path in paths if path.is_file() and not is_junk(path.name)]
+
+    def others_files(self) -> list[str]:
+        """Name the trial files in its folder that are not of this session. With no plan, all."""
+        names = [name for name in self.file_names() if TRIALS_FILE.fullmatch(name)]
+        if self.unreadable and not self.code:
+            return names
+        return [name for name in names if not name.startswith(self.file_prefix)]
+
+    @property
+    def file_prefix(self) -> str:
+        return f"sub-{self.recorded_id}_{self.experiment}_"
 
     def contents(self, name: str) -> bytes:
         """Return one of its files, without a last line that was cut short."""
@@ -162,8 +176,13 @@ class StoredSession:
     def table(self, phase: str) -> pd.DataFrame:
         """Return a phase's rows, under the session's present ID and source."""
         if phase not in self._tables:
-            self._tables[phase] = self._read(self.csv(phase), phase)
+            self._tables[phase] = self._read(self.csv(phase), self.paradigm.phase(phase).columns)
         return self._tables[phase].assign(participant=self.participant, source=self.source)
+
+    @cached_property
+    def markers(self) -> pd.DataFrame:
+        """The event markers that were sent, if the PC had a port."""
+        return self._read(self.csv(MARKERS_NAME), MARKERS)
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -250,21 +269,26 @@ class StoredSession:
             if name in self.own_names or name.endswith(BACKUP):
                 continue
             with suppress(InputError):  # Then it is some other kind of file.
-                rows = self._read(self.folder / name, phase)
+                rows = self._read(self.folder / name, self.paradigm.phase(phase).columns)
                 if (rows.phase == phase).sum() > len(self.table(phase)):
                     return name
         return None
 
-    def _read(self, path: Path, phase: str) -> pd.DataFrame:
-        columns = self.paradigm.phase(phase).columns
+    def _read(self, path: Path, columns: Sequence[Column]) -> pd.DataFrame:
         names = [column.name for column in columns]
         if raw := self.contents(path.name):
             cells = read_cells(path, names, raw)
         else:
             cells = pd.DataFrame(columns=names, dtype=object)
-        if lacking := [name for name in names if name not in cells]:
+        lacking = [name for name in names if name not in cells]
+        # A file that is as it was closed may be from before its task had that column.
+        if (
+            lacking
+            and self.log.last("end").sha256.get(path.name) != hashlib.sha256(raw).hexdigest()
+        ):
             raise InputError(f"{path} has lost the column {', '.join(lacking)}.")
-        return parse_cells(path, cells, columns)
+        present = [column for column in columns if column.name in cells]
+        return parse_cells(path, cells, present).reindex(columns=names)
 
     def _guess(self, part: str, folder: Path) -> str:
         with suppress(InputError):

@@ -18,7 +18,8 @@ SEPARATORS = ",;\t|"
 def decoded(raw: bytes) -> str:
     """Excel saves CSV files in the PC's own code page."""
     encodings = ["utf-8", locale.getencoding(), "windows-1252"]
-    return UnicodeDammit(raw, user_encodings=encodings).unicode_markup or ""
+    text = UnicodeDammit(raw, user_encodings=encodings).unicode_markup if raw else ""
+    return (text or "").replace("\ufeff", "")  # Files that were joined each bring that mark.
 
 
 def find_separator(text: str, names: Collection[str]) -> str:

@@ -7,7 +7,7 @@ from conditions.disk import DRAFT
 from conditions.errors import InputError
 
 SUFFIXES = (".csv", ".xlsx")
-_LIST_SUFFIXES = (*SUFFIXES, "", ".tsv", ".txt", ".xls", ".xlsm", ".ods", ".numbers", ".docx")
+_NOT_LISTS = (".bak", ".py", ".r", ".ipynb", ".png", ".jpg", ".pdf", ".html")
 
 
 def is_junk(name: str) -> bool:
@@ -37,7 +37,7 @@ def lookalikes(folder: Path, name: str, root: str) -> list[Path]:
     def alike(path: Path) -> bool:
         stem = path.stem.casefold()
         is_typo = SequenceMatcher(None, stem, name).ratio() > 0.84
-        return path.suffix.lower() in _LIST_SUFFIXES and (root in stem or is_typo)
+        return path.suffix.lower() not in _NOT_LISTS and (root in stem or is_typo)
 
     read = table_file(folder, name)
     return [path for path in _files(folder) if path != read and alike(path)]

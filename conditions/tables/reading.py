@@ -1,6 +1,7 @@
 """From a file to the cells of the columns that are wanted."""
 
 import csv
+import re
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from difflib import get_close_matches
@@ -72,11 +73,11 @@ def _cells(
         raise row_error(path, header_row, f"two columns are named {twice[0]}")
 
     places = {name: header.index(name) for name in names if name in header}
-    numbers, kept = [], []
+    numbers, kept, short = [], [], {}
     for number, row in enumerate(chain(body, rows), header_row + 1):
         check_length(path, number)
         if any(cell.strip() for cell in row[len(header) :]):
-            cause = "more cells than the header has; a decimal comma between commas does this"
+            cause = "more cells than the header has; put quotes around a cell that holds a comma"
             raise row_error(path, number, cause)
         padded = [*row, *[""] * (len(header) - len(row))]
         cells = []
@@ -87,8 +88,15 @@ def _cells(
         if any(cells) and row != headings:  # Joined files repeat the header.
             numbers.append(number)
             kept.append(cells)
+            if separator and len(row) < len(header):
+                short[number] = header[len(row) :]
     table = pd.DataFrame(kept, numbers, list(places), dtype=object)
     table.attrs = {"header_row": header_row, "separator": separator}
+    if short and list(short) == numbers[-1:]:  # The last row, and no other, lacks cells.
+        table.attrs["cut_off"] = short[numbers[-1]]
+    for number, row in enumerate(top[: found.index], 1):
+        if len(list(filter(None, row))) > 1 and re.fullmatch(r"\S*\d\S*", row[0].strip()):
+            note(table, f"{path.name}: row {number} is above the header, and was not read.")
     absent = [name for name in names if name not in header]
     for heading in (heading for heading in header if heading not in names):
         if meant := get_close_matches(heading, absent, n=1, cutoff=0.85):

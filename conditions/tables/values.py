@@ -28,6 +28,8 @@ def parse_cells(path: Path, cells: pd.DataFrame, columns: Sequence[Column]) -> p
     if missing := [c.name for c in columns if c.required and c.name not in cells]:
         cause = f"the header has no column named {' or '.join(missing)}"
         raise row_error(path, cells.attrs["header_row"], cause)
+    if cut := [c.name for c in columns if c.required and c.name in cells.attrs.get("cut_off", ())]:
+        raise row_error(path, cells.index[-1], f"it ends before {cut[0]}, as if the file was cut")
     present = [column for column in columns if column.name in cells]
     coded = {column: pd.factorize(cells[column.name].to_numpy()) for column in present}
     marks = {c: _decimal_marks(texts) for c, (_, texts) in coded.items() if c.type != "text"}

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from random import Random
 
-from experiments.runtime.scenes import Click, Press, Scene
+from experiments.runtime.display import Display
+from experiments.runtime.scenes import Input, Placed, Scene
 from stimuli.items import Item
 
-Participant = Callable[[Scene], Iterable[Press | Click]]
+Participant = Callable[[Scene], Iterable[Input]]
 """Looks at each new scene and says what it will do, timed from that scene's onset."""
 
 IDLE_LIMIT_S = 3600
@@ -39,18 +40,21 @@ class VirtualDevice:
     ) -> None:
         self.frame_s = 1 / refresh_hz
         self.details: dict[str, object] = {"keyboard": "virtual"}
+        self.display = Display(1920, 1080, cm_per_px=53 / 1920, distance_cm=60)
+        self.overlay: tuple[Placed, ...] = ()
+        self.shared = False
         self._participant = participant
         self._faults = faults or Faults()
         self._rng = Random(seed)
         self._time = self._onset = 0.0
         self._drawn = self._shown = Scene("blank")
-        self._coming: list[Press | Click] = []
+        self._coming: list[Input] = []
 
     def prepare(self, items: Iterable[Item]) -> None:
         """There is nothing to load."""
 
-    def draw(self, scene: Scene) -> None:
-        self._drawn = scene
+    def draw(self, scene: Scene, overlay: tuple[Placed, ...] = ()) -> None:
+        self._drawn, self.overlay = scene, overlay
 
     def flip(self) -> float:
         self._time += self.frame_s
@@ -66,16 +70,19 @@ class VirtualDevice:
     def now(self) -> float:
         return self._time
 
-    def poll(self) -> list[Press | Click]:
+    def poll(self) -> list[Input]:
         arrived = []
         while self._coming and self._coming[0].time <= self._time:
             arrived.append(self._coming.pop(0))
         return arrived
 
+    def share_screen(self, shared: bool) -> None:
+        self.shared = shared
+
     def close(self) -> None:
         """There is nothing to close."""
 
-    def _schedule(self, events: Iterable[Press | Click]) -> None:
+    def _schedule(self, events: Iterable[Input]) -> None:
         faults, chance = self._faults, self._rng.random
         late = chance() < faults.late
         for event in events:

@@ -1,6 +1,8 @@
 """Carrying what was decided on a PC into the study: mends, withdrawals and exclusions."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from conditions.errors import InputError, explain
 from conditions.study import exclusions
@@ -9,8 +11,7 @@ from conditions.study.folder import Study
 from conditions.study.ids import same_id
 from conditions.study.inventory import Inventory, take_inventory
 from conditions.study.mends import save_mends
-from conditions.study.session import StoredSession
-from conditions.study.withdrawals import Withdrawal, add_withdrawals
+from conditions.study.withdrawals import ANOTHER_STUDY, add_withdrawals
 
 
 @dataclass(frozen=True)
@@ -30,26 +31,40 @@ def carry_mends(study: Study, sources: list[Inventory]) -> list[Notice]:
 
 
 def carry_withdrawals(study: Study, source: Inventory) -> list[Notice]:
-    notices = []
+    notices, where = [], source.study.root
     for offered in source.withdrawals:
-        own = take_inventory(study)
-        withdrawal = _under_our_id(offered, own)
-        who, sessions = withdrawal.participant, [entry.session for entry in own.entries]
-        by_id_alone = any(
-            withdrawal.names(s.participant, s.experiment) and s.code not in withdrawal.sessions
-            for s in sessions
-        )
-        is_known = own.has_withdrawn(withdrawal.experiment, who)
-        if by_id_alone and not is_known and _has_another_seed(source.study, study):
+        own, who = take_inventory(study), offered.participant
+        # The PC may have known somebody under a wrong ID, which has been mended only here.
+        renamed = {
+            entry.session.code: entry.session.participant
+            for entry in own.entries
+            if entry.session.code in offered.sessions
+            and not same_id(entry.session.participant, who)
+            and not own.withdrawal_of(entry.session)
+        }
+        elsewhere = [w for w in own.withdrawals if not same_id(w.participant, who)]
+        settled = {code for withdrawal in elsewhere for code in withdrawal.sessions}
+        carried = replace(offered, sessions=offered.sessions - renamed.keys() - settled)
+        is_known = own.has_withdrawn(offered.experiment, who)
+        for other in dict.fromkeys(renamed.values()):
             text = (
-                f"NOT CARRIED: {who} withdrew in {source.study.root}, which has another seed and "
-                f"may be another study. If it is this study's {who}, run: cuelab withdraw"
+                f"NOT CARRIED: {who} withdrew in {where}, but that session is {other}'s here, and "
+                f"is kept. If it is {other} who withdrew, run: cuelab withdraw {other}. If it is "
+                f"{who}, run: cuelab withdraw {who}"
             )
-            notices.append(Notice(text, is_safe=False))
-            continue
-        add_withdrawals(study.root, [withdrawal])
-        if not is_known:
-            notices.append(Notice(f"{who} withdrew, as recorded in {source.study.root}."))
+            notices.append(Notice(text, is_safe=is_known))
+        if _is_another_study(source, study):
+            if not offered.sessions and not is_known:
+                text = (
+                    f"NOT CARRIED: {who} withdrew in {where}, which has another seed and may be "
+                    f"another study. If it is this study's {who}, run: cuelab withdraw {who}"
+                )
+                notices.append(Notice(text, is_safe=False))
+            carried = replace(carried, experiment=ANOTHER_STUDY)
+        if carried.sessions or (not offered.sessions and carried == offered):
+            add_withdrawals(study.root, [carried])
+            if not own.has_withdrawn(carried.experiment, who):
+                notices.append(Notice(f"{who} withdrew, as recorded in {where}."))
     return notices
 
 
@@ -58,48 +73,62 @@ def carry_exclusions(study: Study, source: Inventory) -> list[Notice]:
         offered = source.exclusions
     except (InputError, OSError) as error:
         return [Notice(f"NOT CARRIED: {explain(error)}", is_safe=False)]
-    notices = [Notice(text) for text in offered.notes]
+    notices, where = [Notice(text) for text in offered.notes], source.study.root
     if offered.entries:
-        own = take_inventory(study)
-        entries = [mended for e in offered.entries for mended in _under_our_ids(e, source, own)]
-        new = [
-            entry
-            for entry in Exclusions(tuple(dict.fromkeys(entries))).beyond(own.exclusions)
-            if not own.has_withdrawn(entry.experiment, entry.participant)
-        ]
+        own, entries = take_inventory(study), []
+        for entry in offered.entries:
+            tied = _tied_to_sessions(entry, source, _is_another_study(source, study))
+            entries += tied
+            if not tied:
+                text = (
+                    f"NOT CARRIED: {entry.participant} is listed in {where}, which has another "
+                    "seed and no such session. If it is this study's person, list them here."
+                )
+                notices.append(Notice(text, is_safe=not _adds_something(entry, own)))
+        held = exclusions.gathered_exclusions(study.root).entries
+        new = [e for e in dict.fromkeys(entries) if e not in held and _adds_something(e, own)]
         if new:
-            held = exclusions.gathered_exclusions(study.root).entries
             exclusions.save_gathered(study.root, [*held, *new])
         notices += [
-            Notice(f"{e.participant} is excluded ({e.reason}), as listed in {source.study.root}.")
-            for e in new
+            Notice(f"{e.participant} is excluded ({e.reason}), as listed in {where}.") for e in new
         ]
-    for unread in exclusions.unread_lists(source.study.root, offered):
-        notices.append(Notice(f"NOT CARRIED: {unread.message}", is_safe=not unread.matters))
-    return notices
+    return notices + unread_lists(where, offered)
 
 
-def _under_our_id(withdrawal: Withdrawal, own: Inventory) -> Withdrawal:
-    """The PC may have known a person by a wrong ID, which here is somebody else's."""
-    ids = [w.participant for w in own.withdrawals if w.sessions & withdrawal.sessions]
-    ids += [e.session.participant for e in own.entries if e.session.code in withdrawal.sessions]
-    if not ids or any(same_id(known, withdrawal.participant) for known in ids):
-        return withdrawal
-    return replace(withdrawal, participant=ids[0])
+def unread_lists(folder: Path, in_force: Exclusions) -> list[Notice]:
+    unread = exclusions.unread_lists(folder, in_force)
+    return [Notice(f"NOT CARRIED: {each.message}", is_safe=not each.matters) for each in unread]
 
 
-def _under_our_ids(entry: Exclusion, source: Inventory, own: Inventory) -> list[Exclusion]:
-    """An exclusion follows the session that it was meant for, if that has another ID here."""
-    meant = []
-    for session in source.sessions:
-        by_folder = entry.covers(session.folder.name, session.experiment) and source.listed(session)
-        if by_folder or entry.covers(session.participant, session.experiment):
-            withdrawal = own.withdrawal_of(session)
-            here = withdrawal or StoredSession(session.folder, own.mends)
-            meant.append(Exclusion(here.participant, entry.reason, session.experiment))
-    unchanged = all(same_id(each.participant, entry.participant) for each in meant)
-    return [entry] if unchanged else meant
+def _tied_to_sessions(entry: Exclusion, source: Inventory, only_those: bool) -> list[Exclusion]:
+    """Note which sessions an entry meant, so that it follows them through conflicts and mends."""
+    if entry.sessions:
+        return [entry]
+    meant = [
+        session
+        for session in source.sessions
+        if session.source != "pilot" and source.is_named_by(entry, session) and not session.is_empty
+    ]
+    if only_those:
+        return [replace(entry, experiment=s.experiment, sessions=s.code) for s in meant]
+    return [replace(entry, sessions=" ".join(session.code for session in meant))]
 
 
-def _has_another_seed(one: Study, other: Study) -> bool:
-    return one.initialised and other.initialised and one.settings.seed != other.settings.seed
+def _adds_something(entry: Exclusion, own: Inventory) -> bool:
+    codes = set(entry.sessions.split())
+    if codes & {code for withdrawal in own.withdrawals for code in withdrawal.sessions}:
+        return False
+    sessions = [each.session for each in own.entries if each.session.code in codes]
+    if any(not same_id(session.participant, entry.participant) for session in sessions):
+        return True
+    by_id = Exclusions(tuple(each for each in own.exclusions.entries if not each.sessions))
+    is_listed = by_id.reason(entry.participant, entry.experiment)
+    return not is_listed and not own.has_withdrawn(entry.experiment, entry.participant)
+
+
+def _is_another_study(source: Inventory, study: Study) -> bool:
+    """Whether the source's IDs may be other people's than ours, since nothing has our seed."""
+    seeds = {session.plan.setup.seed for session in source.sessions}
+    with suppress(InputError):
+        seeds.add(source.study.settings.seed)
+    return study.initialised and study.settings.seed not in seeds

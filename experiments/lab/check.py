@@ -5,6 +5,7 @@ from contextlib import closing
 from typing import Any
 
 from conditions.paradigm import Materials
+from conditions.pc import PcSettings
 from conditions.plan import Plan
 from conditions.registry import paradigm_of
 from conditions.study.findings import list_problems
@@ -43,12 +44,23 @@ def check_files(study: Study) -> dict[str, Any]:
     return findings | {"folder": f"writable, with {checks.check_folder(study.root):,} MB free"}
 
 
-def check_pc(study: Study, open_device: Callable[[], Device]) -> dict[str, Any]:
-    """Try the screen, and each key and the mouse that the study's experiments use."""
+def check_pc(study: Study, open_device: Callable[[], Device], pc: PcSettings) -> dict[str, Any]:
+    """Try the marker port, the screen, and each key and the mouse that the study uses."""
     plans = [_plan_of_each_group(load_materials(study, name))[0] for name in study.experiments]
-    screens = [own for plan in plans for own in screens_of(plan, study.files)]
+    markers = launch.open_markers(pc, any(plan.setup.protocol.needs_markers for plan in plans))
+    if markers:
+        markers.close()
+    findings: dict[str, Any] = {"pc": pc.label, "marker port": pc.port or "none"}
     with closing(open_device()) as device:
-        return device.details | checks.check_equipment(Presenter(device), screens)
+        screens = []
+        for plan in plans:
+            own = screens_of(plan, study.files, device.display)
+            findings[f"heights in {plan.setup.experiment}"] = [
+                f"{name} {size['px']} px" + (f" ({size['deg']}°)" if size["deg"] else "")
+                for name, size in checks.check_sizes(own, device.display).items()
+            ]
+            screens += own
+        return findings | device.details | checks.check_equipment(Presenter(device), screens)
 
 
 def _plan_of_each_group(materials: Materials[Any]) -> list[Plan]:

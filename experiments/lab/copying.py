@@ -1,6 +1,8 @@
 """Copying one session into a study, or completing the copy that the study has."""
 
+import filecmp
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -12,8 +14,10 @@ from conditions.study.folder import CONFLICTS, SET_ASIDE
 from conditions.study.ids import same_id
 from conditions.study.inventory import Entry, Inventory, Standing
 from conditions.study.locks import session_lock
-from conditions.study.scanning import STAGING
-from conditions.study.session import PLAN_FILE, StoredSession
+from conditions.study.scanning import STAGING, scan_folder
+from conditions.study.session import EVENTS_FILE, PLAN_FILE, TRIALS_FILE, StoredSession
+from conditions.tables.finding import is_junk
+from experiments.lab.carrying import Notice
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,27 @@ class Receiver:
             result, is_safe = f"NOT COPIED: {explain(error)}", False
         return Outcome(source.experiment, source.participant, result, source.folder, is_safe)
 
+    def stray_files(self, entries: list[Entry]) -> list[Notice]:
+        """Name the trial files that lie apart from their session, unless the study has them."""
+        notices = []
+        for source in (entry.session for entry in entries):
+            names = []
+            with suppress(InputError):  # Its outcome says that it cannot be read.
+                names = [name for name in source.others_files() if not self._has(source, name)]
+            for name in names:
+                text = (
+                    f"NOT COPIED: {source.folder / name} lies apart from its {PLAN_FILE} and log."
+                )
+                notices.append(Notice(text, is_safe=False))
+        return notices
+
+    def _has(self, source: StoredSession, name: str) -> bool:
+        parsed = TRIALS_FILE.fullmatch(name)
+        if parsed and self._inventory.has_withdrawn(parsed["experiment"], parsed["participant"]):
+            return True
+        rows, readable = source.contents(name), [s for s in self._held if not s.unreadable]
+        return any(name in s.own_names and s.contents(name).startswith(rows) for s in readable)
+
     def _receive(self, source: StoredSession, entry: Entry) -> tuple[str, bool]:
         """Return what became of a session, and whether the study now has all of it."""
         if withdrawal := self._inventory.withdrawal_of(source):
@@ -59,10 +84,17 @@ class Receiver:
                     f"it was erased here as that of {withdrawal.participant}, who withdrew, but "
                     f"the source calls it {there.participant}. Find out which is right."
                 )
+            if self._inventory.may_be_anothers(source):
+                raise InputError(
+                    f"{source.participant} withdrew, but this is not a session that they were "
+                    "shown to have. On the source, withdraw it too, or mend it if it is another's."
+                )
             return "withdrew, so not copied; erase it on the source too", True
         if entry.standing is Standing.WITHDRAWN:
             return "withdrawn on the source, so not copied", True
 
+        if source.unreadable and not source.code and source.others_files():
+            return "trial files with no plan or log; each is looked for", True
         copies = [held for held in self._held if same_session(source, held)]
         for copy in copies:
             if result := self._complete(copy, source):
@@ -133,7 +165,7 @@ class Receiver:
         """Copy so that an interruption leaves nothing."""
         staging = self._study.root / STAGING
         shutil.rmtree(staging, ignore_errors=True)
-        for name in source.file_names():
+        for name in _own_files(source):
             disk.write_whole(staging / name, (source.folder / name).read_bytes())
         return disk.move_folder(staging, wanted)
 
@@ -143,7 +175,7 @@ class Receiver:
         """Add the source's other files to the study's copy, and read that back from the disk."""
         copy = StoredSession(folder)
         held = [(folder / name).read_bytes() for name in copy.file_names()]
-        for name in (name for name in source.file_names() if name not in copy.own_names):
+        for name in (name for name in _own_files(source) if name not in copy.own_names):
             data = (source.folder / name).read_bytes()
             if any(own.startswith(data) for own in held):
                 continue
@@ -151,6 +183,7 @@ class Receiver:
                 disk.keep_beside(folder / name, data)
             else:
                 disk.write_whole(folder / name, data)
+        _copy_subfolders(source, folder)
         copy = self._hold(folder, instead_of=folder)
         if damage := _damage(copy):
             return f"{result}, but DAMAGED OR INCOMPLETE: {damage}", False
@@ -179,10 +212,39 @@ class Receiver:
         return next(path for path in numbered if not path.exists())
 
 
+def _own_files(session: StoredSession) -> list[str]:
+    others = session.others_files()
+    return [name for name in session.file_names() if name not in others]
+
+
+def _copy_subfolders(source: StoredSession, folder: Path) -> None:
+    """Bring along what else a lab keeps with a session, such as an eye tracker's files."""
+    has_own_folder = source.folder.parent.name == source.experiment or same_id(
+        source.folder.name, source.recorded_id
+    )
+    if not has_own_folder:
+        return
+    for child in (
+        path for path in source.folder.iterdir() if path.is_dir() and not is_junk(path.name)
+    ):
+        if scan_folder(child).sessions:
+            continue
+        for path in (
+            path for path in child.rglob("*") if path.is_file() and not is_junk(path.name)
+        ):
+            target = folder / path.relative_to(source.folder)
+            if not target.exists():
+                disk.write_whole(target, path.read_bytes())
+            elif not filecmp.cmp(path, target, shallow=False):
+                disk.keep_beside(target, path.read_bytes())
+
+
 def _damage(session: StoredSession) -> str | None:
     """Like its fault, but also of a phase that the analysis can do without."""
     if session.fault:
         return session.fault
+    if not session.code:
+        return f"it has no {EVENTS_FILE}"
     try:
         return next(filter(None, map(session.shortfall, session.n_planned)), None)
     except InputError as error:

@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from conditions.errors import InputError, explain
+from conditions.study.exclusions import Exclusions
 from conditions.study.folder import Study
 from conditions.study.inventory import Entry, Inventory, Standing, studies_under, take_inventory
 from conditions.study.locks import study_lock
 from conditions.study.materials import declare_own_paradigms
+from conditions.study.rescue import rescued_beyond
 from conditions.study.scanning import STAGING
-from conditions.study.session import StoredSession
 from experiments.lab import carrying
 from experiments.lab.carrying import Notice
 from experiments.lab.copying import Outcome, Receiver
+from experiments.lab.erasing import erase_withdrawn
 from experiments.lab.mending import put_in_place
-from experiments.lab.withdrawing import erase_withdrawn
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ def gather(study: Study, paths: Iterable[Path]) -> Gathered:
     """Copy every session under some folders into the study, and say what became of each.
 
     It is safe to repeat or interrupt, changes nothing in the sources, and overwrites no recorded
-    row. Exclusions, mends and withdrawals come along.
+    row. Exclusions, mends and withdrawals come along, and so do any trials of the study's sessions
+    that had to be saved elsewhere on this PC.
     """
     paths = [Study.at(path).root for path in paths]
     for path in paths:
@@ -69,7 +71,10 @@ def gather(study: Study, paths: Iterable[Path]) -> Gathered:
         # A session in use gets its place before any copy or rival of it does.
         entries.sort(key=lambda entry: entry.standing is not Standing.USED)
         outcomes = [receiver.receive(entry) for entry in entries]
+        for rescued in rescued_beyond(take_inventory(study).sessions):
+            outcomes.append(receiver.receive(Entry(rescued, Standing.USED)))
         notices += [Notice(f"Erased {where}: they withdrew.") for where in erase_withdrawn(study)]
+        notices += receiver.stray_files(entries) + _awaiting_confirmation(study)
     return Gathered(outcomes, list(dict.fromkeys(notices)))
 
 
@@ -97,9 +102,8 @@ def _sources(study: Study, path: Path, notices: list[Notice]) -> list[_Source]:
         entries = [e for e in inventory.entries if e.session.folder.is_relative_to(path)]
         sources.append(_Source(inventory, entries))
         notices += [_other_folder(f) for f in inventory.other_folders() if f.is_relative_to(path)]
-        notices += [
-            notice for entry in entries for notice in _subfolders(entry.session, scan.sessions)
-        ]
+    if scan.top not in studies and None not in studies:
+        notices += carrying.unread_lists(path, Exclusions())
     return sources
 
 
@@ -110,12 +114,15 @@ def _other_folder(folder: Path) -> Notice:
     return Notice(text, is_safe=False)
 
 
-def _subfolders(session: StoredSession, sessions: list[Path]) -> list[Notice]:
-    if session.unreadable:
-        return []
-    folders = [path for path in session.folder.iterdir() if path.is_dir() and path.name[0] != "."]
+def _awaiting_confirmation(study: Study) -> list[Notice]:
+    inventory = take_inventory(study)
     return [
-        Notice(f"{folder} is no part of a session, and was not copied.")
-        for folder in folders
-        if not any(other.is_relative_to(folder) for other in sessions)
+        Notice(
+            f"NOT ERASED: {inventory.where(entry.session.folder)} has the ID of someone who "
+            "withdrew, but is not a session that they were shown to have. Run cuelab withdraw here "
+            "to erase it, or cuelab mend if it is somebody else's.",
+            is_safe=False,
+        )
+        for entry in inventory.entries
+        if inventory.may_be_anothers(entry.session)
     ]

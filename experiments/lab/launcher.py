@@ -9,13 +9,14 @@ from typing import Any
 from platformdirs import user_state_path
 
 from conditions.errors import InputError, explain
+from conditions.pc import change_pc, read_pc
 from conditions.study.folder import SHIPPED, Study
 from conditions.study.ids import clean_id, same_id
 from conditions.study.inventory import take_inventory
 from conditions.study.session import StoredSession
 from experiments.admission import Request, replacement_of
-from experiments.devices.psychopy_device import require_display
-from experiments.lab.running import run_in_window
+from experiments.devices.desktop import monitors, require_display
+from experiments.lab.running import bring_back_rescued, run_in_window
 from experiments.launch import prepare
 
 
@@ -78,6 +79,10 @@ def _ask(earlier: dict[str, Any], problem: str) -> dict[str, Any] | None:
     folder = dialog.addField("study", earlier["study"], label="Study folder")
     dialog.addField("replaces", earlier.get("replaces", ""), label="Replaces (a dropout's ID)")
     dialog.addField("pilot", earlier.get("pilot", False), label="Pilot (not real data)")
+    choices = [f"{number}: {monitor}" for number, monitor in enumerate(monitors(), 1)]
+    if len(choices) > 1:
+        chosen = choices[min(read_pc().monitor, len(choices)) - 1]
+        dialog.addField("monitor", chosen, choices=choices, label="Participant's monitor")
     dialog.layout.addWidget(_browse_button(folder), study_row, 2)
     answers = dialog.show()
     return dict(answers) if dialog.OK else None
@@ -88,7 +93,9 @@ def _browse_button(field: Any) -> Any:
 
     def browse() -> None:
         chosen = QtWidgets.QFileDialog.getExistingDirectory(field, "Study folder", field.text())
-        field.setText(chosen or field.text())
+        if chosen:
+            field.setText(chosen)
+            field.textEdited.emit(chosen)  # PsychoPy's dialog hears only of typing.
 
     return QtWidgets.QPushButton("Browse…", autoDefault=False, clicked=browse)
 
@@ -111,6 +118,13 @@ def _request(answers: dict[str, Any]) -> Request:
     study = Study.at(None) if Study.at(folder) == Study.at(None) else Study.for_sessions(folder)
     if not answers["participant"].strip():
         raise InputError("Enter a participant ID.")
+    if (
+        "monitor" in answers
+        and (monitor := int(answers["monitor"].split(":")[0])) != read_pc().monitor
+    ):
+        # The width and distance were the other monitor's.
+        change_pc({"monitor": monitor, "width_cm": "none", "distance_cm": "none"})
+    bring_back_rescued(study)
     request = Request(
         study,
         answers["experiment"],
@@ -124,6 +138,14 @@ def _request(answers: dict[str, Any]) -> Request:
     )
     existing = take_inventory(study).find(experiment, participant, request.source)
     return replace(request, resume=existing is not None)
+
+
+def _seating(seated_at: str, this_pc: str | None) -> str:
+    if this_pc is None:
+        return f"The roster seats them at {seated_at}. If this is another PC, cancel."
+    if same_id(seated_at, this_pc):
+        return f"The roster seats them here, at {this_pc}."
+    return f"CHECK THE ID: the roster seats them at {seated_at}, and this is {this_pc}."
 
 
 def _confirm(request: Request) -> bool:
@@ -141,7 +163,7 @@ def _confirm(request: Request) -> bool:
         if plan.replaces:
             lines.append(f"They take over from {plan.replaces}.")
         elif seat and seat.pc and plan.source == "real":
-            lines.append(f"The roster seats them at {seat.pc}. If this is another PC, cancel.")
+            lines.append(_seating(seat.pc, read_pc().name))
     for other in _unfinished(request.study):
         if not request.resume and same_id(other.participant, plan.participant):
             lines.append(f"This ID is unfinished in {other.experiment}. Did you mean that?")

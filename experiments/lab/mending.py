@@ -32,6 +32,8 @@ def mend(
         entry = _chosen(inventory, which, study.experiment_name(experiment) if experiment else None)
         session, old_id, old_source = entry.session, entry.session.participant, entry.session.source
         _check(inventory, entry, changes, new_id)
+        if entry.standing is Standing.WITHDRAWN and not new_id:
+            changes = ["keep", *changes]
         with session_lock(study, session.experiment, old_id):
             made = [_record(inventory, session, change, new_id, reason) for change in changes]
             if "false start" not in changes:
@@ -50,7 +52,7 @@ def mend(
         outcome = f"not analysed ({state})" if state else "counts"
         lines.append(f"{after.where(own.session.folder)}: {outcome}.")
     if new_id and inventory.exclusions.reason(old_id, session.experiment):
-        lines.append(f"The exclusion list still names {old_id}. If it means {new_id}, change it.")
+        lines.append(f"The exclusion list names {old_id}. See that it says who is meant.")
     return lines
 
 
@@ -102,7 +104,8 @@ def _check(inventory: Inventory, entry: Entry, changes: list[Change], new_id: st
         raise InputError(
             "Say what is wrong: --id NEW, --real or --pilot, --use, or else --false-start alone."
         )
-    if entry.standing in (Standing.WITHDRAWN, Standing.UNREADABLE):
+    has_withdrawn = entry.standing is Standing.WITHDRAWN and not inventory.may_be_anothers(session)
+    if has_withdrawn or entry.standing is Standing.UNREADABLE:
         raise InputError(f"{session.folder} cannot be mended: {entry.reason}")
     if not session.code:
         raise InputError(f"{session.folder} has no log, so it cannot be told from other sessions.")

@@ -12,7 +12,7 @@ import yaml
 from conditions.disk import write_whole
 from conditions.errors import InputError, unknown
 from conditions.files import DEFAULTS
-from conditions.registry import PARADIGMS
+from conditions.registry import PARADIGMS, SHIPPED_PARADIGMS
 from conditions.study.folder import SHIPPED, STUDY_FILE, Study
 from conditions.study.ids import MAX_ID_LENGTH, experiment_key, is_experiment_name
 from conditions.study.inventory import take_inventory
@@ -99,7 +99,7 @@ def add_experiment(
     text = _text_of(origin.own_protocols[template])
 
     # A table that the template names is copied, so that editing one experiment changes no other.
-    files = {}
+    files, paradigm = {}, protocol.paradigm
     for setting, value in protocol.model_dump().items():
         if isinstance(value, str) and Path(value).suffix in SUFFIXES:
             named = origin.files.own(value)
@@ -111,9 +111,11 @@ def add_experiment(
         script = origin.files.own(protocol.script or "")
         code = _text_of(shipped_script(template, shipped) if shipped else script)
         code = re.sub(r'run_script\("[^"]*"', f'run_script("{name}"', code)
+        if paradigm not in SHIPPED_PARADIGMS:  # The copy declares a paradigm of its own.
+            code, paradigm = re.sub(f"([\"']){re.escape(paradigm)}\\1", f'"{name}"', code), name
         files[f"scripts/{name}.py"] = code.encode()
         text = _with_setting(text, "script", f"scripts/{name}.py")
-    files[f"protocols/{name}.yaml"] = _with_setting(text, "paradigm", protocol.paradigm).encode()
+    files[f"protocols/{name}.yaml"] = _with_setting(text, "paradigm", paradigm).encode()
 
     for file, data in files.items():
         if (path := study.root / file).exists() and path.read_bytes() != data:

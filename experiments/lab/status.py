@@ -47,8 +47,8 @@ def study_status(study: Study) -> Status:
     found = findings(inventory)
     problems = [finding.text for finding in found if finding.is_problem]
     notes = [finding.text for finding in found if not finding.is_problem]
-    if withdrawn := [withdrawal.participant for withdrawal in inventory.withdrawals]:
-        notes.append(f"Withdrawn: {', '.join(dict.fromkeys(withdrawn))}.")
+    if inventory.withdrawn_ids:
+        notes.append(f"Withdrawn: {', '.join(inventory.withdrawn_ids)}.")
     lines = [_line(inventory, session) for session in inventory.sessions]
     real = [line for line in lines if line.source == "real"]
     roster = Roster()

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from conditions.paradigm import Phase
+from conditions.study.findings import incidents
 from conditions.study.folder import Study
 from conditions.study.inventory import take_inventory
 from conditions.study.session import StoredSession
@@ -29,7 +30,7 @@ def verdict(study: Study, session: StoredSession) -> list[str]:
     breaks = sum(table.after_break.sum() for table in tables.values())
     lines.append(f"Dropped frames during stimuli: {dropped:.0f}. Breaks: {breaks:.0f}.")
     lines += [f"Not analysed: {part}." for part in lost_parts(inventory, session)]
-    lines += session.log.last("start").warnings
+    lines += [*session.log.last("start").warnings, *incidents(session)]
     if session.state == "finished":
         if reason := inventory.why_left_out(session):
             lines.append(f"EXCLUDED: {reason}.")
@@ -37,6 +38,11 @@ def verdict(study: Study, session: StoredSession) -> list[str]:
             lines += ["Passes the exclusion rules.", *inventory.selection(session).flags]
     if (payment := session.log.last("end").payment) is not None:
         lines.append(f"Payment: {payment:.2f}")
+    if not session.folder.is_relative_to(study.root):
+        lines.append(
+            "NOT IN THE STUDY: its folder could not be written to. Once it can, the next session "
+            "or gather on this PC brings this one back. Or copy the folder below to the stick too."
+        )
     return [*lines, f"Saved in {session.folder}"]
 
 

@@ -1,24 +1,23 @@
 """Erasing the data of someone who has withdrawn."""
 
-import shutil
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 from conditions.errors import InputError
 from conditions.output import REPORT_RECORD
 from conditions.study import exclusions
-from conditions.study.folder import PLACES, Study
+from conditions.study.folder import Study
 from conditions.study.ids import clean_id, same_id
-from conditions.study.inventory import Inventory, Standing, take_inventory
+from conditions.study.inventory import Inventory, take_inventory
 from conditions.study.locks import session_lock, study_lock
-from conditions.study.mends import Mend, save_mends
-from conditions.study.scanning import STAGING
-from conditions.study.session import EVENTS_FILE, PLAN_FILE, SCRIPT_FILE, StoredSession
+from conditions.study.mends import save_mends
+from conditions.study.session import StoredSession
 from conditions.study.withdrawals import Withdrawal, add_withdrawals
 from conditions.tables.finding import table_file
 from conditions.wording import listed
+from experiments.lab.erasing import codes_of, erase_withdrawn
 
 
 def withdraw(
@@ -36,43 +35,19 @@ def withdraw(
         withdrawal = _checked(inventory, withdrawal, sessions)
         if not confirm(_question(inventory, withdrawal, sessions)):
             raise InputError("Not confirmed, so nothing was erased.")
-        pcs = [e.pc for s in sessions if not s.unreadable for e in s.log.of_kind("start") if e.pc]
         for session in sessions:
             with session_lock(study, session.experiment, session.participant):
                 pass  # Nobody is running it.
+        advice = _about_the_pcs(inventory, withdrawal, sessions)
         save_mends(study.root, inventory.mends)
-        add_withdrawals(study.root, [withdrawal])
+        add_withdrawals(study.root, [replace(withdrawal, sessions=codes_of(sessions))])
         erased = erase_withdrawn(study)
-    lines = [f"Erased {folder}" for folder in erased] or ["This folder held none of their data."]
+    lines = [f"Erased {where}" for where in erased] or ["This folder held none of their data."]
     lines.append(
         f"{withdrawal.participant} is listed in withdrawn.csv, and no gather will bring their data "
         "here. Other copies may remain:"
     )
-    return lines + [f"- {place}" for place in _other_copies(inventory, withdrawal, pcs)]
-
-
-def erase_withdrawn(study: Study) -> list[str]:
-    """Erase all that a study holds of those on its list, and return the folders that held it."""
-    inventory = take_inventory(study)
-    if not inventory.withdrawals:
-        return []
-    sessions = [e.session for e in inventory.entries if e.standing is Standing.WITHDRAWN]
-    # The codes are saved first. Once the mends are gone, only they tie a wrong ID to its person.
-    withdrawals = [
-        replace(each, sessions=frozenset(_codes(inventory, each))) for each in inventory.withdrawals
-    ]
-    add_withdrawals(study.root, withdrawals)
-    for session in sessions:
-        with session_lock(study, session.experiment, session.participant):
-            _erase(inventory, session)
-    shutil.rmtree(study.root / STAGING, ignore_errors=True)
-    codes = {code for withdrawal in withdrawals for code in withdrawal.sessions}
-    save_mends(study.root, [mend for mend in inventory.mends if mend.session not in codes])
-    gathered = exclusions.gathered_exclusions(study.root).entries
-    kept = [e for e in gathered if not inventory.has_withdrawn(e.experiment, e.participant)]
-    if len(kept) < len(gathered):
-        exclusions.save_gathered(study.root, kept)
-    return [inventory.where(session.folder) for session in sessions]
+    return lines + [f"- {place}" for place in [*advice, *_other_copies(inventory, withdrawal)]]
 
 
 def _sessions_of(inventory: Inventory, withdrawal: Withdrawal) -> list[StoredSession]:
@@ -84,18 +59,6 @@ def _sessions_of(inventory: Inventory, withdrawal: Withdrawal) -> list[StoredSes
         if any(withdrawal.names(name, session.experiment) for name in names):
             found.append(session)
     return found
-
-
-def _codes(inventory: Inventory, withdrawal: Withdrawal) -> set[str]:
-    latest: dict[str, Mend] = {mend.session: mend for mend in inventory.mends}
-    mended = {
-        code
-        for code, mend in latest.items()
-        if withdrawal.names(mend.new_id or mend.participant, mend.experiment)
-    }
-    return mended | {
-        session.code for session in _sessions_of(inventory, withdrawal) if session.code
-    }
 
 
 def _checked(
@@ -140,54 +103,44 @@ def _question(inventory: Inventory, withdrawal: Withdrawal, sessions: list[Store
     return "\n".join([f"The data of {who}:", *lines, "Erase it for good?"])
 
 
-def _erase(inventory: Inventory, session: StoredSession) -> None:
-    """Erase a session's folder, except for anything of other people's that has got into it."""
-    folder, prefix = session.folder, f"sub-{session.recorded_id}_{session.experiment}_"
-    others = [entry.session for entry in inventory.entries if entry.session is not session]
-    for other in others:
-        if other.folder.is_dir() and other.recorded_id != session.recorded_id:
-            for stray in (p for p in other.folder.iterdir() if p.name.startswith(prefix)):
-                stray.unlink()
-    parts = folder.relative_to(inventory.study.root).parts
-    holds_others = any(other.folder.is_relative_to(folder) for other in others)
-    is_all_theirs = not holds_others and (
-        (len(parts) >= 3 and parts[0] in PLACES) or same_id(folder.name, session.participant)
-    )
-    # The log goes last: until then, an interrupted erasure can tell whose folder this is.
-    for path in sorted(
-        folder.iterdir(), key=lambda p: (p.name == EVENTS_FILE, p.name == PLAN_FILE)
-    ):
-        is_own = prefix in path.name or path.name.startswith((PLAN_FILE, EVENTS_FILE, SCRIPT_FILE))
-        if is_own or (is_all_theirs and not path.name.startswith("sub-")):
-            _remove(path)
-    if not any(folder.iterdir()):
-        folder.resolve().rmdir()
-        folder.unlink(missing_ok=True)  # It was a link.
+def _about_the_pcs(
+    inventory: Inventory, withdrawal: Withdrawal, own: list[StoredSession]
+) -> list[str]:
+    """A mend that was made here is not known on the PCs, where the ID may be another's."""
+    who, lines = withdrawal.participant, []
+    for session in (entry.session for entry in inventory.entries if not entry.session.unreadable):
+        pcs = listed(dict.fromkeys(e.pc for e in session.log.of_kind("start")) or ["a PC"])
+        typed, is_mended = (
+            session.recorded_id,
+            not same_id(session.recorded_id, session.participant),
+        )
+        mend = f"cuelab mend {typed} --id {session.participant}"
+        if session in own:
+            first = f", where it may still be {typed}: first run {mend}" if is_mended else ""
+            lines.append(f"their {session.experiment} session, on {pcs}{first}")
+        elif is_mended and withdrawal.names(typed, session.experiment):
+            lines.append(
+                f"TAKE CARE on {pcs}: its {typed} is {session.participant}. First run {mend}"
+            )
+    return [*lines, f"the study's folder on each lab PC: run cuelab withdraw {who} there too"]
 
 
-def _remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-        return
-    try:
-        path.unlink()
-    except PermissionError:
-        path.chmod(0o600)  # Windows will not delete a file that is read-only.
-        path.unlink()
-
-
-def _other_copies(inventory: Inventory, withdrawal: Withdrawal, pcs: list[str]) -> list[str]:
+def _other_copies(inventory: Inventory, withdrawal: Withdrawal) -> list[str]:
     root, who = inventory.study.root, withdrawal.participant
-    ran_on = f" (they ran on {listed(dict.fromkeys(pcs))})" if pcs else ""
     places = [
-        f"the study's folder on each lab PC{ran_on}: run this command there too",
         "sticks, backups, recycle bins and the history of synced folders",
         "earlier reports, fits and exports: delete those and make them again",
     ]
-    places += [f"the report in {record.parent}" for record in sorted(root.rglob(REPORT_RECORD))]
+    for name, kind in ((REPORT_RECORD, "report"), ("dataset_description.json", "export")):
+        places += [f"the {kind} in {path.parent}" for path in sorted(root.rglob(name))]
+    sessions = [entry.session.folder for entry in inventory.entries]
+    for path in sorted(root.rglob("*sub-*")):
+        named = re.search(r"sub-([^_. ]+)", path.name)
+        if named and same_id(named[1], who) and path.is_file() and path.parent not in sessions:
+            places.append(f"{path}, which bears their ID")
     places += [f"{path}, which cuelab did not open" for path in inventory.scan.closed]
     with suppress(InputError):
-        path = table_file(root, exclusions.TYPED)
-        if any(same_id(e.participant, who) for e in exclusions.read_exclusions(path).entries):
-            places.append(f"the reason that someone typed for {who} in {path}")
+        typed = table_file(root, exclusions.TYPED)
+        if any(same_id(e.participant, who) for e in exclusions.read_exclusions(typed).entries):
+            places.append(f"the reason that someone typed for {who} in {typed}")
     return places

@@ -2,16 +2,18 @@
 
 import shutil
 import statistics
-import tempfile
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from fontTools.ttLib import TTLibError
 
+from conditions.disk import check_writable
 from conditions.errors import InputError, explain
-from experiments.runtime.presenter import Presenter
+from experiments.runtime.display import Display
+from experiments.runtime.presenter import STOP, Presenter
 from experiments.runtime.scenes import Placed, Scene, Target
 from experiments.runtime.screens import RED, Screens, staff_screen
 from stimuli import lettering, pictures
@@ -42,12 +44,18 @@ def check_scenes(scenes: Iterable[Scene]) -> None:
         raise InputError("\n".join(f"{what} {fault}." for what, fault in list(faults.items())[:10]))
 
 
+def check_sizes(screens: Sequence[Screens[Any]], display: Display) -> dict[str, Any]:
+    """Raise unless all fits now that the display is known. Return how high each stimulus is."""
+    sizes = {name: size for own in screens for name, size in own.sizes.items()}
+    resized = [own for own in screens if own.sizes != replace(own, display=None).sizes]
+    check_scenes(scene for own in resized for scene in own.every())
+    return {name: display.measured(size) for name, size in sizes.items()}
+
+
 def check_folder(folder: Path) -> int:
     """Make sure that a folder can be written to and has room. Return the free megabytes."""
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
-            file.write(b"test")
+        check_writable(folder)
     except OSError as error:
         raise InputError(f"Cannot save data in {folder}. {explain(error)}") from error
     free_mb = shutil.disk_usage(folder).free // 10**6
@@ -59,12 +67,14 @@ def check_folder(folder: Path) -> int:
 def check_equipment(presenter: Presenter, screens: Sequence[Screens[Any]]) -> dict[str, Any]:
     """Time the screen, then have the experimenter try what these screens use.
 
-    A key or mouse that fails raises `InputError`. Doubtful screen timing is only a warning,
+    A key or mouse that fails raises `InputError`. Doubtful screen timing is theirs to accept,
     since reaction times are taken from the clock and not from frames.
     """
     keys = [key for own in screens for key in own.keys]
     mouse = any(own.uses_mouse for own in screens)
     findings = _time_screen(presenter)
+    if findings["warnings"]:
+        _warn_of_screen(presenter, findings["warnings"])
     findings["keys"] = list(dict.fromkeys(keys))
     for key in findings["keys"]:
         _try_key(presenter, key)
@@ -87,6 +97,15 @@ def _time_screen(presenter: Presenter) -> dict[str, Any]:
     return {"refresh_hz": round(rate, 2), "jitter_ms": round(jitter_ms, 3), "warnings": warnings}
 
 
+def _warn_of_screen(presenter: Presenter, warnings: list[str]) -> None:
+    heading = Placed(Text("This screen may spoil the timing", 0.04, RED), y=0.22)
+    lines = [*warnings, "", "SPACE goes on all the same, and Ctrl+Q stops."]
+    presenter.show(staff_screen("\n".join(lines), "poor screen", heading))
+    answer = presenter.response(["space", STOP], PATIENCE_S)
+    if answer is None or answer.name == STOP:
+        raise InputError(" ".join(["The session did not start.", *warnings]))
+
+
 def _try_key(presenter: Presenter, key: str) -> None:
     name = "ENTER" if key == "return" else key.upper()
     presenter.show(staff_screen(f"Equipment check\n\nPress {name}", "key to try", value=key))
@@ -105,7 +124,8 @@ def _try_mouse(presenter: Presenter, target: Target) -> None:
                 "Equipment check\n\nClick the red square", "click", square, targets=(target,)
             )
         )
-        if (click := presenter.response([], PATIENCE_S)) is None:
+        clicks = (each for each in presenter.responses([], PATIENCE_S) if not each.dragged)
+        if (click := next(clicks, None)) is None:
             raise InputError(f"No mouse click arrived within {PATIENCE_S} s. Check the mouse.")
         if click.name:
             return

@@ -1,15 +1,35 @@
-"""The one frame loop: deadlines, key filtering, hit-testing and reaction times."""
+"""The one frame loop: deadlines, key filtering, hit-testing, reaction times and markers."""
 
 import math
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from experiments.runtime.scenes import Click, Device, Placed, Press, Scene
+from experiments.runtime.markers import Markers
+from experiments.runtime.scenes import (
+    Click,
+    ClockStep,
+    Device,
+    Focus,
+    Input,
+    Placed,
+    Press,
+    Release,
+    Scene,
+    Target,
+)
 
 DELIVERY_S = 0.015
 """How long to keep listening after a deadline for a press that was made before it."""
+FLASH_S = 0.05
+"""How long the photodiode's patch shows. It then goes, so that the next event has an edge too."""
 
-_CONTROL_KEYS = ("lctrl", "rctrl")
+PAUSE, GO_ON, STOP, ELSEWHERE = "ctrl+p", "ctrl+g", "ctrl+q", "ctrl+e"
+"""Staff keys are chords, which a participant does not press by accident."""
+_CONTROL_KEYS = {"lctrl", "rctrl"}
+
+
+class FocusLost(BaseException):
+    """Another program came to the front. No script should catch this."""
 
 
 @dataclass(frozen=True)
@@ -25,37 +45,81 @@ class Response:
     name: str
     """The key pressed or the target clicked; empty for a click beside every target."""
     rt: float
+    dragged: bool = False
+
+
+@dataclass
+class _Pending:
+    """An input that no task has asked for yet."""
+
+    event: Press | Click
+    with_control: bool = False
+    marked: bool = False
 
 
 class Presenter:
-    def __init__(self, device: Device, overlay: tuple[Placed, ...] = ()) -> None:
+    def __init__(
+        self,
+        device: Device,
+        banner: tuple[Placed, ...] = (),
+        markers: Markers | None = None,
+        patch: tuple[Placed, ...] = (),
+    ) -> None:
         self.device = device
-        self.pause_requested = False
-        """Set by Ctrl+P, which a participant will not press by accident."""
-        self._overlay = overlay
+        self.markers = markers
+        self.pause_requests = 0
+        """How often Ctrl+P has been pressed since the last pause."""
+        self.notice: tuple[Placed, ...] = ()
+        """Drawn over every scene while a request to pause is waiting."""
+        self.needs_focus = False
+        """Whether waiting raises `FocusLost` once another program has been in front."""
+        self.clock_steps: list[ClockStep] = []
+        self._banner, self._patch = banner, patch
         self._scene = Scene("blank")
         self._onset = Onset(device.now(), 0)
+        self._marked_onset: Onset | None = None
         self._last_flip = self._onset.time
         self._dropped_frames = 0
-        self._last_key = ""
-        self._inputs: list[Press | Click] = []
+        self._has_focus, self._lost_focus = True, False
+        self._held: set[str] = set()
+        self._inputs: list[_Pending] = []
 
-    def prepare(self, scenes: Iterable[Scene]) -> None:
+    def prepare(self, scenes: Iterable[Scene], *extra: Placed) -> None:
         """Load what these scenes hold, so that none of them appears late."""
-        placed = [*self._overlay, *(item for scene in scenes for item in scene.items)]
+        placed = [
+            *self._banner,
+            *self._patch,
+            *extra,
+            *(i for scene in scenes for i in scene.items),
+        ]
         self.device.prepare({each.item for each in placed})
 
     def show(self, scene: Scene) -> Onset:
-        """Put a scene on the screen. It stays until the next one."""
-        self._scene = replace(scene, items=scene.items + self._overlay)
-        self._onset = Onset(self.frame(), self._dropped_frames)
+        """Put a scene on the screen, and send its marker. It stays until the next one."""
+        self._scene = replace(scene, items=scene.items + self._banner)
+        flip = self._flip(flashing=bool(scene.marker))
+        if scene.marker and self.markers:
+            self.markers.send(scene.marker, flip, self.device.now)
+        self._collect()
+        self._onset = Onset(flip, self._dropped_frames)
+        if scene.marker:
+            self._marked_onset = self._onset
         return self._onset
 
-    def hold(self, seconds: float, since: Onset | None = None) -> None:
-        """Wait, so that the next scene appears on the refresh nearest to that time."""
-        last_chance = (since or self._onset).time + seconds - 1.5 * self.device.frame_s
-        while self.device.now() < last_chance:
+    def hold(self, seconds: float, since: Onset | None = None, keys: Collection[str] = ()) -> None:
+        """Wait, so that the next scene appears on the refresh nearest to that time.
+
+        The first press of one of ``keys`` is marked at once, and is kept for `response`.
+        """
+        start = (since or self._onset).time
+        while self.device.now() < start + seconds - 1.5 * self.device.frame_s:
+            self._check_focus()
             self.frame()
+            fresh = [each for each in self._inputs if each.event.time >= start]
+            answers = [each for each in fresh if self._name(each, keys)]
+            if answers:
+                self._mark(answers[0])
+        self._check_focus()
 
     def response(
         self, keys: Collection[str], deadline_s: float = math.inf, since: Onset | None = None
@@ -71,41 +135,89 @@ class Presenter:
         Input is judged by when it was made, not by when it arrived, so a stalled frame neither
         loses a press nor lets a late one in. With no deadline, a request to pause ends the wait.
         """
-        start = (since or self._onset).time
+        onset = since or self._onset
         listening = True
         while True:
             while self._inputs:
-                event = self._inputs.pop(0)
-                if not 0 <= (rt := event.time - start) <= deadline_s:
+                pending = self._inputs.pop(0)
+                name, rt = self._name(pending, keys), pending.event.time - onset.time
+                if name is None or not 0 <= rt <= deadline_s:
                     continue
-                if isinstance(event, Press):
-                    if event.key in keys:
-                        yield Response(event.key, rt)
-                elif self._scene.targets:
-                    yield Response(self._target_at(event), rt)
-            if not listening or (self.pause_requested and deadline_s == math.inf):
+                dragged = isinstance(pending.event, Click) and pending.event.dragged
+                if name and not dragged and onset is self._marked_onset:
+                    self._mark(pending)
+                yield Response(name, rt, dragged)
+            # An answer made before the focus went still counts. Silence after it is no miss.
+            self._check_focus()
+            if not listening or (self.pause_requests and deadline_s == math.inf):
                 return
-            listening = self.frame() < start + deadline_s + DELIVERY_S
+            listening = self.frame() < onset.time + deadline_s + DELIVERY_S
 
     def frame(self) -> float:
         """Draw, flip and collect input once. Return the time of the flip."""
-        self.device.draw(self._scene)
+        next_flip = self._last_flip + self.device.frame_s
+        flip = self._flip(bool(self._scene.marker) and next_flip < self._onset.time + FLASH_S)
+        self._collect()
+        return flip
+
+    def expect_focus(self) -> None:
+        """From now on, raise `FocusLost` if another program is or comes in front."""
+        self.needs_focus, self._lost_focus = True, not self._has_focus
+
+    def _flip(self, flashing: bool) -> float:
+        notice = self.notice if self.pause_requests else ()
+        self.device.draw(self._scene, notice + (self._patch if flashing else ()))
         flip = self.device.flip()
         self._dropped_frames += max(0, round((flip - self._last_flip) / self.device.frame_s) - 1)
         self._last_flip = flip
-        for event in self.device.poll():
-            if isinstance(event, Press):
-                chord = event.key == "p" and self._last_key in _CONTROL_KEYS
-                self._last_key = event.key
-                if chord:
-                    self.pause_requested = True
-                    continue
-            self._inputs.append(event)
         return flip
 
-    def _target_at(self, click: Click) -> str:
-        for target in self._scene.targets:
-            across, up = abs(click.x - target.x), abs(click.y - target.y)
-            if across <= target.width / 2 and up <= target.height / 2:
-                return target.name
-        return ""
+    def _collect(self) -> None:
+        for event in self.device.poll():
+            self._take(event)
+
+    def _take(self, event: Input) -> None:
+        if isinstance(event, ClockStep):
+            self.clock_steps.append(event)
+        elif isinstance(event, Focus):
+            self._has_focus = event.gained
+            self._lost_focus = self._lost_focus or not event.gained
+            self._held.clear()
+        elif isinstance(event, Release):
+            self._held.discard(event.key)
+        elif not self._has_focus or (self.needs_focus and self._lost_focus):
+            return  # It was meant for another program, or made blind.
+        elif isinstance(event, Click):
+            self._inputs.append(_Pending(event))
+        elif event.key in _CONTROL_KEYS:
+            self._held.add(event.key)
+        elif self._held and f"ctrl+{event.key}" == PAUSE:
+            self.pause_requests += 1
+        else:
+            self._inputs.append(_Pending(event, with_control=bool(self._held)))
+
+    def _check_focus(self) -> None:
+        if self.needs_focus and self._lost_focus:
+            raise FocusLost
+
+    def _name(self, pending: _Pending, keys: Collection[str]) -> str | None:
+        """Return what an input answers, or None if it is not listened to."""
+        event = pending.event
+        if isinstance(event, Click):
+            return _target_at(self._scene.targets, event) if self._scene.targets else None
+        if pending.with_control and f"ctrl+{event.key}" in keys:
+            return f"ctrl+{event.key}"
+        return event.key if event.key in keys else None
+
+    def _mark(self, pending: _Pending) -> None:
+        if self.markers and not pending.marked:
+            pending.marked = True
+            self.markers.send("response", pending.event.time, self.device.now)
+
+
+def _target_at(targets: tuple[Target, ...], click: Click) -> str:
+    """A drag slides along the row of targets in which it began, however far it strays."""
+    row = [target for target in targets if abs(click.y - target.y) <= target.height / 2]
+    if click.dragged and row:
+        return min(row, key=lambda target: abs(click.x - target.x)).name
+    return next((target.name for target in row if abs(click.x - target.x) <= target.width / 2), "")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from experiments.runtime.display import Display
 from stimuli.items import Item
 
 
@@ -36,6 +37,8 @@ class Scene:
     kind: str
     items: tuple[Placed, ...] = ()
     targets: tuple[Target, ...] = ()
+    marker: str = ""
+    """The event of `conditions.markers.CODES` that its appearance is, if any."""
 
     def find(self, role: str) -> Placed | None:
         return next(iter(self.find_all(role)), None)
@@ -54,30 +57,66 @@ class Press:
 
 
 @dataclass(frozen=True)
+class Release:
+    key: str
+    time: float
+
+
+@dataclass(frozen=True)
 class Click:
     x: float
     y: float
     time: float
+    dragged: bool = False
+    """Whether the pointer has only moved, with its button still down. ``y`` is then the click's."""
+
+
+@dataclass(frozen=True)
+class Focus:
+    gained: bool
+    time: float
+
+
+@dataclass(frozen=True)
+class ClockStep:
+    """The computer's time was set. The device's own times run on evenly."""
+
+    seconds: float
+    time: float
+
+
+Input = Press | Release | Click | Focus | ClockStep
+
+
+def chord(name: str, time: float) -> list[Input]:
+    """Return the inputs that make a staff key such as ``ctrl+p``."""
+    key = name.removeprefix("ctrl+")
+    return [Press("lctrl", time), Press(key, time + 0.02), Release("lctrl", time + 0.04)]
 
 
 class Device(Protocol):
     """A screen, keyboard and mouse. All its times are seconds on one clock."""
 
     frame_s: float
+    display: Display
     details: dict[str, object]
     """What the session's log should say about the device."""
 
     def prepare(self, items: Iterable[Item]) -> None:
         """Make these items quick to draw. Earlier ones may be forgotten."""
 
-    def draw(self, scene: Scene) -> None: ...
+    def draw(self, scene: Scene, overlay: tuple[Placed, ...] = ()) -> None:
+        """Draw a scene, and over it what comes and goes without making it another scene."""
 
     def flip(self) -> float:
         """Show what was drawn, and return when it appeared."""
 
     def now(self) -> float: ...
 
-    def poll(self) -> list[Press | Click]:
+    def poll(self) -> list[Input]:
         """Return the input since the last call, each once, stamped with when it happened."""
+
+    def share_screen(self, shared: bool) -> None:
+        """Let other programs come to the front, or keep them behind again."""
 
     def close(self) -> None: ...

@@ -4,11 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic
+from typing import Any, Generic, Self
 
+from conditions.errors import InputError
 from conditions.files import Files
+from conditions.markers import CODES
 from conditions.paradigm import Materials, PlanT
+from conditions.pc import Corner
 from conditions.texts import fill
+from experiments.runtime.display import Display
 from experiments.runtime.scenes import Placed, Scene, Target
 from stimuli.items import MAX_WIDTH, Box, Text
 
@@ -20,6 +24,21 @@ PILOT_BANNER = (
     Placed(Box(4, 0.045, "#ffb300"), y=0.4775, role="banner"),
     Placed(Text("PILOT: not part of the study's data", 0.026), y=0.4775, role="banner"),
 )
+PAUSE_NOTICE = Placed(
+    Text("Pausing after this block. Ctrl+P again pauses now, and loses the block.", 0.02, GREY),
+    y=-0.47,
+    role="pause notice",
+)
+_CLOSING_HINT = Placed(Text("Experimenter: Ctrl+G", 0.02, GREY), y=-0.46, role="staff hint")
+PATCH_SIDE = 0.07
+
+
+def photodiode_patch(corner: Corner | None, display: Display) -> tuple[Placed, ...]:
+    if corner is None:
+        return ()
+    x, y = (display.width_px / display.height_px - PATCH_SIDE) / 2, (1 - PATCH_SIDE) / 2
+    x, y = -x if corner.endswith("left") else x, y if corner.startswith("top") else -y
+    return (Placed(Box(PATCH_SIDE, PATCH_SIDE, "black"), x, y, role="photodiode"),)
 
 
 def staff_screen(
@@ -36,6 +55,30 @@ class Screens(Generic[PlanT]):
 
     plan: PlanT
     files: Files
+    display: Display | None = None
+    """None until the window is open."""
+
+    @classmethod
+    def like(cls, other: "Screens[Any]") -> Self:
+        """Return a task's own screens for the session that another's are for."""
+        return cls(other.plan, other.files, other.display)
+
+    @property
+    def sizes(self) -> dict[str, float]:
+        """The height of each kind of stimulus, for the log and the methods text."""
+        return {}
+
+    def size(self, degrees: float | None, usual: float, most: float) -> float:
+        """Return a height that the protocol may have given as a visual angle."""
+        if degrees is None or self.display is None:
+            return usual
+        height = self.display.fraction(degrees)
+        if height > most:
+            raise InputError(
+                f"The protocol asks for a size of {degrees:g}°, and on this screen there is "
+                f"room for {self.display.degrees(most):.1f}°. Sit closer, or use a larger monitor."
+            )
+        return height
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -75,7 +118,7 @@ class Screens(Generic[PlanT]):
         return [self.page(fill(text, **blanks)) for text in texts]
 
     def last_page(self, text: str) -> Scene:
-        return Scene("end", (self._body(text, "text", None),))
+        return Scene("end", (self._body(text, "text", None), _CLOSING_HINT))
 
     def proceed(self) -> Placed:
         hint = self.text(self.plan.setup.texts.proceed, 0.027, 0.08, colour=GREY)
@@ -89,8 +132,8 @@ class Screens(Generic[PlanT]):
 
     def message(self, text: str, role: str, value: object = None, colour: str = "black") -> Scene:
         """A few large words after a trial."""
-        words = self.text(text, 0.055, 0.5, colour=colour)
-        return Scene("feedback", (Placed(words, role=role, value=value),))
+        words, marker = self.text(text, 0.055, 0.5, colour=colour), role if role in CODES else ""
+        return Scene("feedback", (Placed(words, role=role, value=value),), marker=marker)
 
     def paused(self, note: str, role: str) -> Scene:
         wait = Placed(self.text(self.plan.setup.texts.paused, 0.035, 0.2), y=0.3)

@@ -6,15 +6,15 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
-from conditions.files import Files
-from experiments.runtime.scenes import Click, Press, Scene
+from experiments.runtime.presenter import GO_ON
+from experiments.runtime.scenes import Input, Press, Scene, chord
 from experiments.runtime.screens import Screens
 
 READING_S = 4.0
 INATTENTION = 0.01
 """The chance of letting a trial pass unanswered."""
 
-Inputs = list[Press | Click]
+Inputs = list[Input]
 Hands = Callable[[Scene], Inputs]
 """Looks at each new scene, and says what it will do, timed from that scene's onset."""
 
@@ -43,7 +43,7 @@ class Person:
 
 @dataclass(frozen=True)
 class Task:
-    screens: Callable[[Any, Files], Screens[Any]]
+    screens: type[Screens[Any]]
     hands: Callable[[Person], Hands]
 
 
@@ -53,8 +53,10 @@ def all_hands(tasks: Sequence[Task], person: Person) -> Hands:
 
     def respond(scene: Scene) -> Inputs:
         inputs = [each for own in hands for each in own(scene)]
-        if scene.find("proceed") or scene.kind == "end":
+        if scene.find("proceed"):
             inputs.append(Press("space", READING_S))
+        elif scene.kind == "end":
+            inputs += chord(GO_ON, READING_S)
         return inputs
 
     return respond

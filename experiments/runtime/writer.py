@@ -1,9 +1,12 @@
 """Writing a session to disk so that a crash, a full disk or Excel loses nothing."""
 
 import csv
+import errno
+import hashlib
 import io
 import json
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -13,9 +16,16 @@ import pandas as pd
 from conditions import disk
 from conditions.columns import Column
 from conditions.errors import InputError
+from conditions.markers import CODES, MARKERS
 from conditions.paradigm import Row
 from conditions.plan import Plan
-from conditions.study.session import EVENTS_FILE, PLAN_FILE, StoredSession
+from conditions.study.session import (
+    EVENTS_FILE,
+    MARKERS_NAME,
+    PLAN_FILE,
+    SCRIPT_FILE,
+    StoredSession,
+)
 from conditions.tables.frames import records
 from conditions.tables.writing import as_text
 
@@ -57,34 +67,47 @@ class SessionWriter:
     def __init__(self, stored: StoredSession) -> None:
         """Take up a stored session where it ends, once `check_resumable` has passed it."""
         self.stored = stored
+        self.home = stored.folder
+        """Its own folder, even while it is saved elsewhere."""
         self.rows: dict[str, list[Row]] = {phase.name: [] for phase in stored.paradigm.phases}
         self.changed = stored.changed_files()
-        self._files: dict[str, _GrowingFile] = {}
+        contents = {name: stored.contents(name) for name in (SCRIPT_FILE, *stored.own_names)}
         as_recorded = {"participant": stored.plan.participant, "source": stored.plan.source}
         for phase in stored.n_planned:
-            path = stored.csv(phase)
+            name, columns = stored.csv(phase).name, stored.paradigm.phase(phase).columns
             self.rows[phase] = records(stored.table(phase).assign(**as_recorded))
-            self._files[phase] = _GrowingFile(path, self._lines(phase, self.rows[phase], True))
-            if self._files[phase].content != stored.contents(path.name):
-                self.changed.append(path.name)
-        self._events = _GrowingFile(stored.folder / EVENTS_FILE, stored.contents(EVENTS_FILE))
+            contents[name] = _lines(columns, self.rows[phase], header=True)
+            if contents[name] != stored.contents(name):
+                self.changed.append(name)
+        markers = records(stored.markers)
+        contents[stored.csv(MARKERS_NAME).name] = _lines(MARKERS, markers, header=True)
+        self._files = {name: _GrowingFile(self.home / name, own) for name, own in contents.items()}
+        ends = [row["onset"] + row["duration"] for rows in self.rows.values() for row in rows]
+        self.seconds_so_far = max([0, *ends, *(marker["onset"] for marker in markers)])
 
     @classmethod
     def create(cls, folder: Path, plan: Plan) -> "SessionWriter":
         disk.write_whole(folder / PLAN_FILE, plan.model_dump_json().encode())
         return cls(StoredSession(folder))
 
+    def keep_script(self, source: bytes) -> None:
+        """Keep a copy of the script. An earlier, different one becomes a backup."""
+        self._files[SCRIPT_FILE] = _GrowingFile(self.stored.folder / SCRIPT_FILE, source)
+
     def add(self, phase: str, row: Row) -> None:
-        is_first = not self.rows[phase]
-        self._files[phase].content += self._lines(phase, [row], is_first)
+        self._append(phase, self.stored.paradigm.phase(phase).columns, row)
         self.rows[phase].append(row)
-        if is_first:  # So that a file that goes missing is missed, even after a crash.
+        if len(self.rows[phase]) == 1:  # So that a file that goes missing is missed after a crash.
             self.log("begin", phase=phase)
+
+    def add_marker(self, event: str, onset: float, delay: float, sent: bool) -> None:
+        row = {"onset": onset, "code": CODES[event], "event": event, "delay": delay, "sent": sent}
+        self._append(MARKERS_NAME, MARKERS, row)
 
     def log(self, event: str, **details: object) -> None:
         time = datetime.now().astimezone().isoformat(timespec="seconds")
         line = json.dumps({"event": event, "time": time, **details})
-        self._events.content += line.encode() + b"\n"
+        self._files[EVENTS_FILE].content += line.encode() + b"\n"
 
     @property
     def counts(self) -> dict[str, int]:
@@ -92,43 +115,88 @@ class SessionWriter:
 
     def log_closing(self, event: str, **details: object) -> None:
         """Log an event with what the files now hold, by which later damage is found."""
-        self.log(event, **details, rows=self.counts, sha256=self.stored.checksums())
+        checksums = {
+            name: hashlib.sha256(file.content).hexdigest()
+            for name, file in self._files.items()
+            if file.content and name not in (EVENTS_FILE, SCRIPT_FILE)
+        }
+        self.log(event, **details, rows=self.counts, sha256=checksums)
 
     def flush(self) -> None:
-        """Save all that is unsaved. After an `OSError` it is safe to call again."""
-        for file in (*self._files.values(), self._events):
+        """Save all that is unsaved, the log last. After an `OSError` it is safe to call again."""
+        if not self.stored.folder.is_dir():
+            raise FileNotFoundError(errno.ENOENT, "it is gone", str(self.stored.folder))
+        for file in self._files.values():
             file.flush()
 
-    def _lines(self, phase: str, rows: Iterable[Row], header: bool) -> bytes:
-        columns, text = self.stored.paradigm.phase(phase).columns, io.StringIO()
-        lines = [[_cell(column, row[column.name]) for column in columns] for row in rows]
-        if header and lines:
-            lines.insert(0, [column.name for column in columns])
-        csv.writer(text, lineterminator="\n").writerows(lines)
-        return text.getvalue().encode()
+    def move_to(self, folder: Path) -> None:
+        """Write the whole session into another folder, and go on there if that works."""
+        files = {
+            name: _GrowingFile(folder / name, own.content) for name, own in self._files.items()
+        }
+        for file in files.values():
+            file.flush()
+        self._files, self.stored = files, StoredSession(folder, self.stored.study_mends)
+
+    def _append(self, name: str, columns: Sequence[Column], row: Row) -> None:
+        file = self._files[self.stored.csv(name).name]
+        file.content += _lines(columns, [row], header=not file.content)
+
+
+def not_yet_run(planned: list[Row], recorded: list[Row]) -> list[Row]:
+    """Return the planned rows that no recorded row stands for."""
+    names = list(planned[0]) if planned else []
+
+    def cells(row: Row) -> tuple[object, ...]:
+        return tuple(_as_stored(row[name]) for name in names)
+
+    done, left = Counter(map(cells, recorded)), []
+    for row in planned:
+        if done[cells(row)]:
+            done[cells(row)] -= 1
+        else:
+            left.append(row)
+    return left
 
 
 def check_resumable(stored: StoredSession) -> None:
-    """Raise unless the files hold all that was recorded, in the order of the plan."""
+    """Raise unless the files hold all that was recorded, in the plan's order, and can grow."""
     if stored.fault:
         raise InputError(
             f"The session in {stored.folder} cannot be resumed: {stored.fault.rstrip('.')}. "
             "Trials would be shown twice. Put its files back as they were, then resume."
         )
+    for path in (stored.folder / name for name in stored.own_names if name != PLAN_FILE):
+        if path.exists():
+            path.open("ab").close()  # It raises now if Excel holds the file.
     for phase, planned in stored.planned_rows().items():
         if stored.paradigm.phase(phase).restarts:
             continue  # An unfinished block starts again, so no row's place matters.
         rows = records(stored.table(phase))
-        follows = all(
-            row[name] == value
-            for row, known in zip(rows, planned, strict=False)
-            for name, value in known.items()
+        # A script of the lab's own may take the planned trials in another order.
+        left = not_yet_run(planned, rows)
+        is_in_order = bool(stored.plan.setup.procedure) or all(
+            not not_yet_run([known], [row]) for known, row in zip(planned, rows, strict=False)
         )
-        if not follows or len(rows) > len(planned):
+        if len(left) + len(rows) != len(planned) or not is_in_order:
             raise InputError(
                 f"{stored.csv(phase)} no longer follows the session's plan: rows were sorted, "
                 "removed or edited. Put the original file back, then resume."
             )
+
+
+def _lines(columns: Sequence[Column], rows: Iterable[Row], header: bool) -> bytes:
+    lines, text = [[_cell(c, row[c.name]) for c in columns] for row in rows], io.StringIO()
+    if header and lines:
+        lines.insert(0, [column.name for column in columns])
+    csv.writer(text, lineterminator="\n").writerows(lines)
+    return text.getvalue().encode()
+
+
+def _as_stored(value: Any) -> object:
+    if pd.isna(value):
+        return None
+    return round(value, 6) if isinstance(value, float) else value
 
 
 def _cell(column: Column, value: Any) -> str:

@@ -10,7 +10,7 @@ from conditions.rlwm.plan import Block, RlwmPlan, RlwmSetup, Stimulus
 from conditions.texts import fill
 from experiments.runtime.presenter import Response
 from experiments.runtime.scenes import Placed, Scene
-from experiments.runtime.screens import FIXATION, Screens
+from experiments.runtime.screens import FIXATION, PAUSE_NOTICE, Screens
 from experiments.runtime.session import Session
 from experiments.runtime.task import Inputs, Person, Task
 from stimuli.items import MAX_WIDTH, Item, Picture, Text
@@ -20,6 +20,12 @@ class LearningScreens(Screens[RlwmPlan]):
     @property
     def keys(self) -> tuple[str, ...]:
         return self.plan.setup.protocol.learning.keys
+
+    @property
+    def sizes(self) -> dict[str, float]:
+        conditions = {block.condition for block in self.plan.blocks}
+        sizes = {"pictures": self._picture_size} if conditions - {"text"} else {}
+        return sizes | ({"the font of words": self._word_size} if "text" in conditions else {})
 
     def instructions(self, texts: tuple[str, ...], deadline_s: float) -> list[Scene]:
         keys = self.plan.setup.texts.key_names(*self.keys)
@@ -43,8 +49,10 @@ class LearningScreens(Screens[RlwmPlan]):
             items.append(Placed(item, x, y - 0.05, role="stimulus"))
         return Scene("preview", tuple(items))
 
-    def stimulus(self, stimulus: Stimulus, kind: str = "stimulus") -> Scene:
-        return Scene(kind, (Placed(self._item(stimulus, 0.4, MAX_WIDTH, 0.08), role="stimulus"),))
+    def stimulus(self, stimulus: Stimulus) -> Scene:
+        height = self._picture_size if stimulus.picture else 0.4
+        item = self._item(stimulus, height, MAX_WIDTH, self._word_size)
+        return Scene("stimulus", (Placed(item, role="stimulus"),), marker="stimulus")
 
     def too_slow(self) -> Scene:
         return self.message(self.plan.setup.texts.too_slow, "too slow")
@@ -80,6 +88,14 @@ class LearningScreens(Screens[RlwmPlan]):
                     largest.model_copy(update={"stimuli": stimuli * largest.set_size})
                 )
 
+    @property
+    def _picture_size(self) -> float:
+        return self.size(self.plan.setup.protocol.learning.picture_deg, usual=0.4, most=0.9)
+
+    @property
+    def _word_size(self) -> float:
+        return self.size(self.plan.setup.protocol.learning.word_deg, usual=0.08, most=0.25)
+
     def _item(self, stimulus: Stimulus, height: float, width: float, letters: float) -> Item:
         setup = self.plan.setup
         if stimulus.picture is None:
@@ -90,7 +106,7 @@ class LearningScreens(Screens[RlwmPlan]):
 
 def instruct(session: Session[RlwmPlan]) -> None:
     if session.trials_left("learning"):
-        setup, screens = session.plan.setup, LearningScreens(session.plan, session.files)
+        setup, screens = session.plan.setup, LearningScreens.like(session.screens)
         texts, deadline_s = setup.texts.learning_instructions, setup.protocol.learning.deadline_s
         session.read(screens.instructions(texts, deadline_s))
 
@@ -98,7 +114,7 @@ def instruct(session: Session[RlwmPlan]) -> None:
 def preview(session: Session[RlwmPlan], block: Block) -> None:
     """Show a block's whole set of stimuli, for as long as the participant likes."""
     if _trials_left(session, block):
-        session.read([LearningScreens(session.plan, session.files).preview(block)])
+        session.read([LearningScreens.like(session.screens).preview(block)])
 
 
 def run_trials(session: Session[RlwmPlan], block: Block) -> None:
@@ -106,7 +122,7 @@ def run_trials(session: Session[RlwmPlan], block: Block) -> None:
     trials = _trials_left(session, block)
     if not trials:
         return
-    presenter, screens = session.presenter, LearningScreens(session.plan, session.files)
+    presenter, screens = session.presenter, LearningScreens.like(session.screens)
     learning = session.plan.setup.protocol.learning
     stimuli = [screens.stimulus(stimulus) for stimulus in block.stimuli]
     feedback = {
@@ -114,10 +130,12 @@ def run_trials(session: Session[RlwmPlan], block: Block) -> None:
         False: screens.feedback(False),
         None: screens.too_slow(),
     }
-    presenter.prepare([FIXATION, *stimuli, *feedback.values()])
+    presenter.prepare([FIXATION, *stimuli, *feedback.values()], PAUSE_NOTICE)
 
     for trial in trials:
-        session.pause_if_asked()
+        # A pause inside a block empties working memory, so it waits for the block's end.
+        session.pause_if_insisted()
+        presenter.notice = (PAUSE_NOTICE,)
         presenter.show(FIXATION)
         presenter.hold(learning.fixation_s)
         shown = presenter.show(stimuli[trial["stimulus"] - 1])
@@ -126,6 +144,8 @@ def run_trials(session: Session[RlwmPlan], block: Block) -> None:
         gone = presenter.show(feedback[row["correct"]])
         session.save("learning", shown, gone, **row)
         presenter.hold(learning.feedback_s, since=gone)
+    presenter.notice = ()
+    session.pause_if_asked()
 
 
 def stops_early(session: Session[RlwmPlan], block: Block) -> bool:
@@ -139,7 +159,7 @@ def thank_and_pay(session: Session[RlwmPlan], *, stopped_early: bool = False) ->
     plan, amount = session.plan, None
     if payment := plan.setup.protocol.payment:
         amount = payment.amount(session.elapsed_s, sum(_answers(session, len(plan.blocks))))
-    text = LearningScreens(plan, session.files).farewell(stopped_early, amount)
+    text = LearningScreens.like(session.screens).farewell(stopped_early, amount)
     session.end(text, "stopped early" if stopped_early else "finished", amount)
 
 

@@ -29,7 +29,17 @@ class NBackScreens(Screens[RlwmPlan]):
         return self.page(text, "steps back", block.n)
 
     def letter(self, letter: str) -> Scene:
-        return Scene("letter", (Placed(self.text(letter, 0.16, 0.5), role="letter", value=letter),))
+        shown = Placed(self.text(letter, self._letter_size, 0.9), role="letter", value=letter)
+        return Scene("letter", (shown,), marker="letter")
+
+    @property
+    def sizes(self) -> dict[str, float]:
+        return {"the font of the N-back's letters": self._letter_size} if self.plan.nback else {}
+
+    @property
+    def _letter_size(self) -> float:
+        nback = self.plan.setup.protocol.nback
+        return self.size(nback.letter_deg if nback else None, usual=0.16, most=0.6)
 
     def every(self) -> Iterator[Scene]:
         if nback := self.plan.setup.protocol.nback:
@@ -44,12 +54,12 @@ def run(session: Session[RlwmPlan]) -> None:
     blocks = [block for block in session.plan.nback if not _finished(session, block)]
     if nback is None or not blocks:
         return
-    screens = NBackScreens(session.plan, session.files)
+    screens = NBackScreens.like(session.screens)
     session.presenter.prepare([FIXATION, *map(screens.letter, nback.letters)])
     session.read(screens.instructions())
     for block in blocks:
         while not _finished(session, block):
-            session.read([screens.announcement(block)])
+            session.read([screens.announcement(block)], always=True)
             _attempt(session, screens, nback, block)
 
 
@@ -70,7 +80,7 @@ def _attempt(
     presenter.hold(nback.interval_s - nback.letter_s)
     for index, letter in enumerate(block.letters):
         shown = presenter.show(screens.letter(letter))
-        presenter.hold(nback.letter_s)
+        presenter.hold(nback.letter_s, keys=[nback.key])
         gone = presenter.show(BLANK)
         response = presenter.response([nback.key], nback.deadline_s, since=shown)
         scored = index >= block.n

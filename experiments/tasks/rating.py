@@ -38,11 +38,13 @@ class RatingScreens(Screens[AssociativePlan]):
     def rating(self, trial: RatingTrial, choice: int | None = None) -> Scene:
         """The compound over the scale, which has no marker until there is a choice."""
         setup, confirm = self.plan.setup, self.plan.setup.texts.confirm
-        compound = setup.compound(self.plan.group, trial.compound, trial.rotation, 0.56)
+        compound = setup.compound(
+            self.plan.group, trial.compound, trial.rotation, self._compound_size
+        )
         items = (Placed(compound, y=0.175, role="stimulus"), *self._scale)
         if choice is None:
             button = self._button(confirm, "#e0e0e0", "#8a8a8a")
-            return Scene("rating", (*items, *button), self._targets)
+            return Scene("rating", (*items, *button), self._targets, "stimulus")
         marker = Placed(Box(0.014, 0.05, "#1565c0"), self._x(choice), SCALE_Y, "marker", choice)
         button = self._button(f"{confirm}: {choice}", "#bdbdbd", "black")
         return Scene("choice", (*items, marker, *button), self._targets)
@@ -59,6 +61,14 @@ class RatingScreens(Screens[AssociativePlan]):
             yield self.outcome(trial.outcome or 0)
         for choice in range(self._top + 1):
             yield self.rating(self.plan.training[0], choice)
+
+    @property
+    def sizes(self) -> dict[str, float]:
+        return {"compounds": self._compound_size}
+
+    @property
+    def _compound_size(self) -> float:
+        return self.size(self.plan.setup.protocol.compound_deg, usual=0.56, most=0.58)
 
     @property
     def _top(self) -> int:
@@ -106,7 +116,7 @@ class Rated:
 
 def instruct(session: Session[AssociativePlan], phase: str) -> None:
     if session.trials_left(phase):
-        screens = RatingScreens(session.plan, session.files)
+        screens = RatingScreens.like(session.screens)
         session.presenter.prepare([*screens.every(), *map(screens.feedback, (True, False))])
         session.read(screens.instructions(phase))
 
@@ -145,7 +155,7 @@ def say_if_correct(session: Session[AssociativePlan], rated: Rated) -> None:
 
 def show_outcome(session: Session[AssociativePlan], rated: Rated) -> None:
     if rated.trial.outcome is not None:
-        screens = RatingScreens(session.plan, session.files)
+        screens = RatingScreens.like(session.screens)
         session.presenter.show(screens.outcome(rated.trial.outcome))
         session.presenter.hold(session.plan.setup.protocol.outcome_s)
 
@@ -154,7 +164,7 @@ def _until_confirmed(
     session: Session[AssociativePlan], trial: RatingTrial
 ) -> tuple[Onset, Choice, float]:
     """Return the compound's onset, the choice and its RT. A pause starts the trial again."""
-    presenter, screens = session.presenter, RatingScreens(session.plan, session.files)
+    presenter, screens = session.presenter, RatingScreens.like(session.screens)
     protocol, unrated = session.plan.setup.protocol, screens.rating(trial)
     while True:
         session.pause_if_asked()
@@ -163,11 +173,12 @@ def _until_confirmed(
         shown, choice = presenter.show(unrated), Choice()
         for response in presenter.responses(KEYS, since=shown):
             # Confirming needs a choice made on this trial, so nothing carries over from the last.
-            if response.name in (*CONFIRM_KEYS, BUTTON.name) and choice.rating is not None:
+            confirms = response.name in (*CONFIRM_KEYS, BUTTON.name) and not response.dragged
+            if confirms and choice.rating is not None:
                 return shown, choice, response.rt
             before, choice = choice, choose(choice, response, protocol.scale_max)
             if choice.rating != before.rating:
-                presenter.show(screens.rating(trial, choice.rating))
+                presenter.show(replace(screens.rating(trial, choice.rating), marker=""))
 
 
 class OutcomeLearner(Protocol):

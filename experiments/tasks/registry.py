@@ -5,6 +5,7 @@ from typing import Any
 from conditions.errors import InputError
 from conditions.files import Files
 from conditions.plan import Plan, Setup
+from experiments.runtime.display import Display
 from experiments.runtime.screens import Screens
 from experiments.runtime.task import Task
 from experiments.tasks import learning, nback, rating, retention
@@ -22,6 +23,7 @@ def tasks_of(setup: Setup) -> tuple[Task, ...]:
     return TASKS[name]
 
 
-def screens_of(plan: Plan, files: Files) -> list[Screens[Any]]:
+def screens_of(plan: Plan, files: Files, display: Display | None = None) -> list[Screens[Any]]:
     """Return the shared screens, and those of each of the plan's tasks."""
-    return [Screens(plan, files), *(task.screens(plan, files) for task in tasks_of(plan.setup))]
+    shared = Screens(plan, files, display)
+    return [shared, *(task.screens.like(shared) for task in tasks_of(plan.setup))]

@@ -1,6 +1,7 @@
 """The surprise test of RLWM: each learned stimulus again, with no feedback."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from conditions.rlwm.plan import Probe, RlwmPlan
 from experiments.runtime.scenes import Scene
@@ -12,16 +13,17 @@ from experiments.tasks.learning import KeyLearner, LearningScreens, answered, lo
 
 class RetentionScreens(Screens[RlwmPlan]):
     def instructions(self) -> list[Scene]:
-        setup, learning = self.plan.setup, LearningScreens(self.plan, self.files)
+        setup, learning = self.plan.setup, LearningScreens.like(self)
         test = setup.protocol.test
         return learning.instructions(setup.texts.test_instructions, test.deadline_s) if test else []
 
     def probes(self) -> dict[Probe, Scene]:
-        learning = LearningScreens(self.plan, self.files)
-        return {
-            probe: learning.stimulus(self.plan.stimulus(probe.block, probe.stimulus), "probe")
-            for probe in self.plan.retention
-        }
+        learning = LearningScreens.like(self)
+        probes = {}
+        for probe in self.plan.retention:
+            scene = learning.stimulus(self.plan.stimulus(probe.block, probe.stimulus))
+            probes[probe] = replace(scene, kind="probe", marker="test stimulus")
+        return probes
 
     def every(self) -> Iterator[Scene]:
         yield from self.instructions()
@@ -32,7 +34,7 @@ def run(session: Session[RlwmPlan]) -> None:
     protocol, trials = session.plan.setup.protocol, session.trials_left("test")
     if protocol.test is None or not trials:
         return
-    presenter, screens = session.presenter, RetentionScreens(session.plan, session.files)
+    presenter, screens = session.presenter, RetentionScreens.like(session.screens)
     probes = screens.probes()
     presenter.prepare([FIXATION, *probes.values()])
     session.read(screens.instructions())

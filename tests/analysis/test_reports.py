@@ -2,7 +2,9 @@
 
 import contextlib
 import errno
+import os
 import shutil
+import time
 from pathlib import Path
 
 import numpy as np
@@ -106,8 +108,9 @@ def test_a_report_of_the_first_release_is_replaced(reference, tmp_path):
     out = shutil.copytree(reference / "format-1/results", tmp_path / "out")
     (out / ".written").write_text("\n".join(p.name for p in out.glob("tables/*")), encoding="utf-8")
     (out / "report.html").write_bytes(b"<p>Made by cuelab 0.1.0.")
+    os.utime(out / "tables/means.csv", (time.time() + 600,) * 2)  # It was edited since.
     output.publish({"report.html": b"new"}, out)
-    assert set(snapshot(out)) == {".written", "report.html"}
+    assert set(snapshot(out)) == {".written", "report.html", "tables/means.csv"}
 
 
 @pytest.mark.parametrize("killed", [False, True])

@@ -25,9 +25,8 @@ KINDS = (
 
 def inject(pipe):
     from psychtoolbox import GetSecs
-    from Xlib import X
 
-    from tests.window.puppet import Hands
+    from tests.window.hands import Hands
 
     hands = Hands()
     pipe.send("ready")
@@ -35,11 +34,10 @@ def inject(pipe):
         when, held_s = order
         time.sleep(max(0, when - GetSecs()))
         pressed = GetSecs()
-        hands.key("j", X.KeyPress, *[X.KeyRelease] * (not held_s))
+        hands.key("j", down=True)
         delivered = GetSecs()
-        if held_s:
-            time.sleep(held_s)
-            hands.key("j", X.KeyRelease)
+        time.sleep(held_s)
+        hands.key("j", down=False)
         pipe.send((pressed, delivered))
 
 

@@ -237,3 +237,31 @@ def test_pictures_that_repeat_or_would_go_unused_are_refused(study, check, origi
     shutil.copy(root / original, root / copy)
     edit(study, "protocols/rlwm-exp2.yaml", pictures="pictures")
     assert message in check()
+
+
+def test_what_a_list_would_lose_or_turn_around_is_named(tmp_path):
+    above = read_exclusions(written(tmp_path / "a.csv", "001,asleep\nparticipant,reason\n002,ill"))
+    assert "row 1 is above the header" in above.notes[0]
+    with pytest.raises(InputError, match="has a column 'exclude'"):
+        read_exclusions(written(tmp_path / "a.csv", "participant,reason,exclude\n002,fine,no"))
+
+
+def test_a_table_that_was_cut_or_joined_or_marks_a_whole_person(cases, tmp_path):
+    text, path = (
+        (cases / "ids-7-and-007.csv").read_text(encoding="utf-8").strip(),
+        tmp_path / "a.csv",
+    )
+    with pytest.raises(InputError, match="row 61: it ends before action"):
+        load_trials(written(path, text.rsplit(",", 3)[0]))
+    header, *lines = text.splitlines()
+    assert (
+        len(
+            load_trials(
+                written(path, "\n".join([header, *lines[:5], "\ufeff" + header, *lines[5:]]))
+            )
+        )
+        == 60
+    )
+    table = pd.read_csv(cases / "ids-7-and-007.csv")
+    table.assign(analysed=table.participant == 7).to_csv(path)
+    assert load_datasets(path)[0].left_out == [("8", "everything", "analysed is 0 in every row")]

@@ -214,3 +214,59 @@ def test_a_withdrawal_from_another_study_erases_nobody(study, pc, gather, cuelab
     cuelab("withdraw", "001", "--study", foreign.root, "--yes")
     run_virtual(study, EXPERIMENT)
     assert "may be another study" in gather(fails=True) and analysed(study) == ["001"]
+
+
+def test_another_study_on_the_stick_decides_nothing_about_our_people(
+    study, pc, gather, cuelab, tmp_path
+):
+    lab, other = pc(), Study.at(tmp_path / "stick/cuelab")
+    for participant in ("001", "002"):
+        run_virtual(lab, EXPERIMENT, participant)
+        run_virtual(other, "summation-exp2a", participant)
+    cuelab("withdraw", "001", "--study", other.root, "--yes")
+    (other.root / "exclusions.csv").write_text("participant,reason\n2,asleep", encoding="utf-8")
+    gather()
+    assert analysed(study) == ["001", "002"]
+
+
+def test_trial_files_apart_from_their_session_join_nobodys_folder(study, pc, gather):
+    lab = pc()
+    stored = [run_virtual(lab, EXPERIMENT, participant) for participant in ("001", "002", "003")]
+    (lab.root / "raw").mkdir()
+    for session in stored:
+        shutil.copy(session.csv("test"), lab.root / "raw")
+    shutil.copy(stored[1].csv("test"), stored[0].folder)
+    shutil.rmtree(stored[2].folder)
+    assert stored[2].csv("test").name + " lies apart" in gather(fails=True)
+    assert len(snapshot(study.root / "data")) == 8
+    (lab.root / "raw" / stored[2].csv("test").name).unlink()
+    gather()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "PC 1/data/x/002/.plan.json.icloud",
+        "PC 2.tar.xz",
+        "exclusions.csv",
+        "PC 1/data/exclusions.csv",
+        "PC 1/exclusions.gsheet",
+    ],
+)
+def test_what_would_be_lost_with_the_stick_fails_the_gather(pc, gather, tmp_path, name):
+    run_virtual(pc(), EXPERIMENT)
+    disk.write_whole(tmp_path / "stick" / name, b"participant,reason\n001,asleep")
+    assert "NOT " in gather(fails=True)
+
+
+def test_a_plan_alone_is_incomplete_and_a_sessions_subfolder_comes_along(study, pc, gather):
+    stored = run_virtual(pc(), EXPERIMENT)
+    disk.write_whole(stored.folder / "eyes/gaze.edf", b"gaze")
+    half = shutil.copytree(
+        stored.folder,
+        stored.folder.parents[3] / "half",
+        ignore=shutil.ignore_patterns("*.csv", "*.jsonl", "eyes"),
+    )
+    assert "it has no events.jsonl" in gather(half, fails=True)
+    gather()
+    assert snapshot(study.home(EXPERIMENT) / "001") == snapshot(stored.folder)

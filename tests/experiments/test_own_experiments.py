@@ -173,3 +173,10 @@ def test_no_shared_module_names_a_paradigm_in_a_test():
     )
     assert len(shared) > 60
     assert [path for path in shared if asks.search(Path(path).read_text(encoding="utf-8"))] == []
+
+
+def test_a_script_may_take_the_blocks_in_another_order_and_resume(study, tmp_path):
+    copy = edited(tmp_path, "in session.plan.blocks", "in reversed(session.plan.blocks)")
+    crash(study, "rlwm-exp2", at=("stimulus", 9), script=copy)
+    learning = run_virtual(study, "rlwm-exp2", resume=True, script=copy).table("learning")
+    assert list(learning.block) == [3] * 6 + [2] * 6 + [1] * 6

@@ -89,6 +89,10 @@ def test_choosing_a_rating_a_second_apart(inputs, rating, changes):
     assert (choice.rating, choice.changes, choice.first_rt) == (rating, changes, rating and 1)
 
 
+def test_a_digit_long_after_another_starts_a_new_number():
+    assert choose(choose(Choice(), Response("2", 1), 35), Response("0", 5), 35).rating == 0
+
+
 @pytest.mark.parametrize("number", ["40", "36", "100", "3500"])
 def test_a_number_past_the_scale_is_no_rating(number):
     choice = Choice()

@@ -8,7 +8,7 @@ from conditions.errors import InputError
 from conditions.study.folder import Study
 from conditions.study.materials import load_materials
 from conditions.study.session import StoredSession
-from experiments.runtime.scenes import Click, Press
+from experiments.runtime.scenes import Click, Press, chord
 from experiments.tasks.rating import BUTTON
 from tests.studies import (
     Crash,
@@ -44,10 +44,10 @@ def staff(key, on_failure=lambda: None, pause_at=None):
         if scene.find("not saved"):
             on_failure()
         if scene.find("paused"):
-            return [Press(key, 1)]
-        chord = [Press("lctrl", 0.01), Press("p", 0.02)]
+            return chord(key, 1)
+        insisting = chord("ctrl+p", 0.001) + chord("ctrl+p", 0.045)
         if pause_at == (scene.kind, seen.count(scene.kind)):
-            return chord + (
+            return insisting + (
                 scripted(scene) if scene.kind in ("stimulus", "letter", "probe") else []
             )
         return scripted(scene)
@@ -156,14 +156,14 @@ def test_a_failing_write_pauses_and_keeps_the_trial(study, tmp_path, monkeypatch
 
     def failing(path, data, mode):
         writes.append(path)
-        if len(writes) >= 7 and len(retries) < 3:
+        if len(writes) >= 7 and not retries:
             write(path, data[:9], mode)
             raise error
         write(path, data, mode)
 
     monkeypatch.setattr(disk, "write_through", failing)
-    stored = run_virtual(study, "rlwm-exp1", person=staff("c", lambda: retries.append(1)))
-    assert len(retries) == 3 and rows(stored.folder) == rows(whole.folder)
+    stored = run_virtual(study, "rlwm-exp1", person=staff("ctrl+g", lambda: retries.append(1)))
+    assert len(retries) == 1 and rows(stored.folder) == rows(whole.folder)
     assert list(stored.table("learning").query("after_break == 1").trial) == [5]
 
 
@@ -177,10 +177,10 @@ def test_a_failing_write_pauses_and_keeps_the_trial(study, tmp_path, monkeypatch
         ("summation-exp1", ("rating", 2)),
     ],
 )
-@pytest.mark.parametrize("key", ["c", "s"])
+@pytest.mark.parametrize("key", ["ctrl+g", "ctrl+q"])
 def test_the_experimenter_can_pause_and_go_on_or_stop(study, tmp_path, experiment, place, key):
     stored = run_virtual(study, experiment, person=staff(key, pause_at=place))
-    if key == "s":
+    if key == "ctrl+q":
         assert stored.state == "unfinished" and stored.log.last("stop").reason == "experimenter"
         stored = run_virtual(study, experiment, resume=True)
     whole = run_virtual(short_study(tmp_path / "twin"), experiment)

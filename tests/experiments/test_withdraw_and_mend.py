@@ -85,15 +85,96 @@ def test_a_withdrawal_can_keep_to_one_experiment_and_spares_a_session_inside(stu
     assert analysed(pc) == ["002"] and len(snapshot(pc.home(EXPERIMENT) / "002/001")) == 4
 
 
-@pytest.mark.parametrize("where", ["study", "pc"])
-def test_a_withdrawal_follows_the_person_and_not_their_wrong_id(study, pc, on, where):
+@pytest.fixture
+def mended(study, pc, on):
+    """The PC's 002 is known to be 003 only in the study, which has the real 002 too."""
     on("gather", pc.root)
     on("mend", "002", "--id", "003")
     run_virtual(study, EXPERIMENT, "002")
-    on("withdraw", "003", "--yes") if where == "study" else on("withdraw", "002", "--yes", at=pc)
+
+
+def test_a_withdrawal_follows_the_person_and_not_their_wrong_id(study, pc, on, mended):
+    assert "first run cuelab mend 002 --id 003" in on("withdraw", "003", "--yes")
     for _ in range(2):
         on("gather", pc.root)
         assert analysed(study) == ["001", "002"] and mentions(study, "003") == ["withdrawn.csv"]
+        on("withdraw", "002", "--yes", at=pc)
+
+
+@pytest.mark.parametrize(("who", "left"), [("002", "003"), ("003", "002")])
+def test_a_pcs_withdrawal_under_a_wrong_id_erases_nobody_unasked(study, pc, on, mended, who, left):
+    on("withdraw", "002", "--yes", at=pc)
+    on("gather", pc.root, fails=True)
+    assert analysed(study) == ["001", "002", "003"]
+    assert ("TAKE CARE" in on("withdraw", who, "--yes")) == (who == "002")
+    on("gather", pc.root)
+    assert analysed(study) == ["001", left]
+
+
+@pytest.mark.parametrize("settle", [("withdraw", "003", "--yes"), ("mend", "003", "--use")])
+def test_a_withdrawal_erases_no_session_that_nobody_was_shown(study, pc, on, settle):
+    real = run_virtual(study, EXPERIMENT, "003")
+    run_virtual(pc, EXPERIMENT, "003", source="pilot")
+    on("withdraw", "003", "--yes", at=pc)
+    on("gather", pc.root, fails=True)
+    assert real.folder.exists() and analysed(study) == ["001", "002"]
+    on(*settle)
+    on("gather", pc.root)
+    assert real.folder.exists() == ("003" in analysed(study)) == (settle[0] == "mend")
+
+
+def test_another_session_under_a_withdrawn_id_is_not_called_safe_to_wipe(study, pc, on):
+    run_virtual(study, EXPERIMENT, "002")
+    on("withdraw", "002", "--yes")
+    on("gather", pc.root, fails=True)
+    on("mend", "002", "--id", "004", at=pc)
+    on("gather", pc.root)
+    assert analysed(study) == ["001", "004"]
+
+
+def test_withdrawing_takes_stray_files_and_leaves_the_analysts_own(pc, on):
+    bag = pc.home(EXPERIMENT) / "all"
+    shutil.copytree(pc.home(EXPERIMENT) / "001", pc.root / ".Trash-1000/files/001")
+    bag.mkdir()
+    for path in pc.root.glob("data/*/00?/sub-*"):
+        shutil.copy(path, bag)
+    for name in (
+        "analysis.R",
+        f"Copy of sub-001_{EXPERIMENT}_test.xlsx",
+        "../001/sub-1 checked.csv",
+        "../../../sub-001.txt",
+    ):
+        (bag / name).touch()
+    assert "sub-001.txt, which bears their ID" in on("withdraw", "001", "--yes", at=pc)
+    assert mentions(pc, "001") == ["sub-001.txt", "withdrawn.csv"] and len(snapshot(bag)) == 3
+
+
+def test_lists_that_a_sync_program_renamed_still_hold(study, pc, on):
+    on("gather", pc.root)
+    on("withdraw", "001", "--yes")
+    on("mend", "002", "--id", "007", at=pc)
+    (study.root / "withdrawn.csv").rename(study.root / "withdrawn (conflicted copy).csv")
+    (pc.root / "mends.jsonl").rename(pc.root / "mends (conflicted copy).jsonl")
+    on("gather", pc.root)
+    assert analysed(study) == ["007"]
+
+
+def test_a_labs_own_list_called_withdrawn_erases_nobody(pc, on):
+    (pc.root / "withdrawn.csv").write_text("participant,why\n001,moved away", encoding="utf-8")
+    assert "not written by cuelab" in on("withdraw", "002", "--yes", at=pc, fails=True)
+    assert len(snapshot(pc.root / "data")) == 8
+
+
+def test_an_exclusion_stays_with_the_person_who_was_meant(study, pc, on):
+    run_virtual(study, EXPERIMENT, "002")
+    (pc.root / "exclusions.csv").write_text("participant,reason\n002,asleep", encoding="utf-8")
+    (study.root / "exclusions.csv").write_text("participant,reason\n001,ill", encoding="utf-8")
+    on("gather", pc.root)
+    assert analysed(study) == ["002"]
+    on("mend", f"conflicts/{EXPERIMENT}/002-2", "--id", "011")
+    on("mend", "001", "--id", "012", at=pc)
+    on("gather", pc.root)
+    assert analysed(study) == ["002"] and len(study_status(study).sessions) == 3
 
 
 @pytest.mark.parametrize("where", ["study", "pc"])

@@ -54,3 +54,10 @@ def test_transparent_and_16_bit_pictures_keep_their_look(tmp_path, mode, colour,
 def test_text_that_would_be_boxes_or_clipped_is_a_fault(text, fault):
     found = lettering.fault(Text(text, 0.04))
     assert fault in found if fault else found is None
+
+
+def test_text_without_spaces_wraps_and_no_line_starts_with_a_stop():
+    text = Text("正しいキーを押してください。" * 8, 0.035, width=0.4)
+    lines = lettering.lines(text)
+    assert len(lines) > 4 and "".join(lines) == text.text
+    assert not any(line.startswith("。") for line in lines)

@@ -53,6 +53,7 @@ def puppet(display, script, *arguments, **options):
     """Start a script in a real window, with the scripted participant at the keyboard and mouse."""
     command = [sys.executable, "-m", "tests.window.puppet", *map(str, (script, *arguments))]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
+    display = display | {"PYTHONUTF8": "1"}  # Or the script would start again, with no puppet.
     return subprocess.Popen(command, env=display, cwd=ROOT, **pipes, **options)
 
 

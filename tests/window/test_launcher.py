@@ -7,7 +7,7 @@ from conditions.study.session import StoredSession
 from tests.studies import Crash, crashing_at, run_virtual, short_study
 from tests.window.screen import finish, puppet
 
-pytestmark = pytest.mark.window
+pytestmark = [pytest.mark.window, pytest.mark.linux]
 
 
 def answer(display, title, *steps):

@@ -76,22 +76,22 @@ def test_a_held_enter_is_one_press(display):
     """The X server repeats a held key, and a repeat would confirm the next choice."""
     program = """
 import time
-from Xlib import X
 from experiments.devices.psychopy_device import PsychoPyDevice
-from tests.window.puppet import Hands
+from tests.window.hands import Hands
 device, hands, presses = PsychoPyDevice(windowed=True), Hands(), []
-hands.key("return", X.KeyPress)
+hands.key("return", down=True)
 for frame in range(150):
     if frame == 130:
-        hands.key("return", X.KeyRelease)
+        hands.key("return", down=False)
     time.sleep(0.01)
     device.flip()
-    presses += [press.key for press in device.poll()]
+    presses += [each.key for each in device.poll() if type(each).__name__ == "Press"]
 assert presses == ["return"], presses
 """
     subprocess.run([sys.executable, "-c", program], env=display, cwd=ROOT, check=True, timeout=60)
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize(
     ("setup", "screen", "arguments", "message"),
     [

@@ -4,6 +4,7 @@
 paradigm: rlwm
 script:                    # A script in the study folder; empty for cuelab's own.
 texts: texts.yaml
+needs_markers: no          # For EEG: yes refuses a PC that has no marker port.
 pictures:                  # A folder in the study folder; empty for cuelab's drawings.
 categories:                # Each block needs its own. Remove the list to use them all.
   [fruit, vegetables, farm animals, wild animals, sea animals, birds, bugs,
@@ -22,6 +23,8 @@ learning:
   deadline_s: 1.5
   feedback_s: 0.5          # Ours.
   fixation_s: 0.5          # Ours.
+  picture_deg:             # Degrees of visual angle; empty for 40% of the screen's height.
+  word_deg:                # Of the font; empty for 8%.
 
 payment:                   # Rates are ours: about 3.30 for an average 42 minutes.
   base: 0.50

@@ -4,6 +4,7 @@
 paradigm: rlwm
 script:                    # A script in the study folder; empty for cuelab's own.
 texts: texts.yaml
+needs_markers: no          # For EEG: yes refuses a PC that has no marker port.
 pictures:                  # A folder in the study folder; empty for cuelab's drawings.
 categories:                # Each block needs its own. Remove the list to use them all.
   [fruit, vegetables, farm animals, wild animals, sea animals, birds, bugs,
@@ -22,6 +23,8 @@ learning:
   deadline_s: 1.5
   feedback_s: 0.5          # Ours.
   fixation_s: 0.5          # Ours.
+  picture_deg:             # Degrees of visual angle; empty for 40% of the screen's height.
+  word_deg:                # Of the font; empty for 8%.
 
 nback:                     # Five blocks are the paper's; the rest is ours.
   key: space
@@ -32,6 +35,7 @@ nback:                     # Five blocks are the paper's; the rest is ours.
   letter_s: 0.5
   deadline_s: 2.4          # The rest of the interval is for saving the trial.
   interval_s: 2.5
+  letter_deg:              # Of the font; empty for 16% of the screen's height.
 
 test:
   passes: 4                # Each shows every stimulus once.

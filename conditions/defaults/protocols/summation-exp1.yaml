@@ -4,6 +4,7 @@
 paradigm: associative
 script:                    # A script in the study folder; empty for cuelab's own.
 texts: texts.yaml
+needs_markers: no          # For EEG: yes refuses a PC that has no marker port.
 design: designs/summation-exp1.csv
 
 scale_max: 35
@@ -11,6 +12,7 @@ blank_s: 0.5               # Before each compound, and before its feedback. Ours
 correct_s: 1.0
 incorrect_s: 5.0
 outcome_s: 2.0             # Ours.
+compound_deg:              # Degrees of visual angle; empty for 56% of the screen's height.
 
 # Cues are black unless listed as grey or light (light grey, outlined).
 # The analysis keeps people whose mean test ratings lie within the limits.

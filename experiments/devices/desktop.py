@@ -1,0 +1,64 @@
+"""Sharing the desktop: monitors, display scaling, and other programs' windows."""
+
+import ctypes
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+from conditions.errors import InputError
+
+
+@dataclass(frozen=True)
+class Monitor:
+    width: int
+    height: int
+    left: int
+    top: int
+
+    def __str__(self) -> str:
+        return f"{self.width} x {self.height} at ({self.left}, {self.top})"
+
+
+def require_display() -> None:
+    """Raise `InputError` where no window can open. PsychoPy and Qt would crash instead."""
+    if sys.platform == "win32":
+        # Real pixels under any display scaling. Qt asks for the same, but only the launcher has Qt.
+        per_monitor = ctypes.c_void_p(-4)
+        ctypes.windll.user32.SetProcessDpiAwarenessContext(per_monitor)
+    try:
+        from psychopy import visual  # noqa: F401
+    except OSError as error:
+        where = f" It keeps its settings in {error.filename}." if error.filename else ""
+        raise InputError(f"PsychoPy cannot start ({error.strerror or error}).{where}") from error
+    except Exception as error:
+        raise InputError(
+            f"There is no display to open a window on ({error}). "
+            "To try cuelab without one, run: cuelab demo"
+        ) from error
+
+
+def monitors() -> list[Monitor]:
+    require_display()
+    import pyglet
+
+    screens = pyglet.canvas.get_display().get_screens()
+    return [Monitor(screen.width, screen.height, screen.x, screen.y) for screen in screens]
+
+
+def is_in_front(handle: Any, by_its_events: bool) -> bool:
+    """Whether a pyglet window has the keyboard. Windows may deny it that from the start, unsaid."""
+    if sys.platform == "win32":
+        front = ctypes.windll.user32.GetForegroundWindow()
+        return bool(front) and front & 0xFFFFFFFF == handle._hwnd & 0xFFFFFFFF
+    return by_its_events
+
+
+def keep_on_top(handle: Any, on_top: bool) -> None:
+    """Have a full-screen pyglet window stay above all others, or let them come before it."""
+    if sys.platform == "win32":
+        topmost, ordinary, only_the_order = -1, -2, 0x0013
+        after = ctypes.c_void_p(topmost if on_top else ordinary)
+        window = ctypes.c_void_p(handle._hwnd)
+        ctypes.windll.user32.SetWindowPos(window, after, 0, 0, 0, 0, only_the_order)
+    elif sys.platform == "darwin":
+        handle.set_fullscreen(on_top)  # A full screen there shuts out every other program.

@@ -1,0 +1,88 @@
+"""Setting up and starting on PCs that are not like ours."""
+
+import os
+import re
+import subprocess
+import sys
+import venv
+from types import SimpleNamespace
+
+import pytest
+
+import start
+from conditions import disk
+from tests.window.screen import ROOT
+
+
+def python(program, **environment):
+    command = [sys.executable, "-c", program]
+    options = {"capture_output": True, "text": True, "timeout": 300}
+    return subprocess.run(command, env=os.environ | environment, cwd=ROOT, **options)
+
+
+@pytest.mark.parametrize(
+    ("version", "is_64_bit", "platform", "suits"),
+    [
+        ("3.11", True, "win-amd64", True),
+        ("3.11", False, "win32", False),
+        ("3.11", True, "win-arm64", False),
+        ("3.12", True, "win-amd64", False),
+        ("3.12", True, "linux-x86_64", True),
+        ("3.13", True, "macosx-14.0-arm64", False),
+    ],
+)
+def test_only_a_python_with_builds_is_used(version, is_64_bit, platform, suits):
+    assert start.has_builds(version, is_64_bit, platform) == suits
+
+
+def test_a_venv_from_another_folder_or_pc_is_made_again(tmp_path):
+    made = tmp_path / "here"
+    venv.create(made, symlinks=False)
+    (made / start.MADE_AT).write_bytes(bytes(made))
+    assert start.was_made_here(made)
+    assert not start.was_made_here(made.rename(tmp_path / "moved"))
+    (tmp_path / "moved").rename(made)
+    start.python_in(made).write_bytes(b"a program for another PC")
+    assert not start.was_made_here(made)
+
+
+def test_no_pin_asks_for_the_systems_release():
+    """Some versions of pip stop at such a marker if the release is not a version number."""
+    for name in ("requirements.txt", "requirements-dev.txt"):
+        assert not re.search(
+            "platform_(release|version)", (ROOT / name).read_text(encoding="utf-8")
+        )
+
+
+def test_on_macos_the_drive_itself_is_flushed(tmp_path, monkeypatch):
+    calls = []
+    fcntl = SimpleNamespace(F_FULLFSYNC=51, fcntl=lambda descriptor, what: calls.append(what))
+    monkeypatch.setitem(sys.modules, "fcntl", fcntl)
+    monkeypatch.setattr(disk, "sys", SimpleNamespace(platform="darwin"))
+    disk.write_through(tmp_path / "a", b"row", "ab")
+    assert calls == [51]
+
+
+@pytest.mark.linux
+def test_with_nowhere_to_write_models_run_and_windows_name_the_cause(tmp_path, display):
+    (tmp_path / "file").touch()  # Not even root can make a folder inside a file.
+    nowhere = {"HOME": str(tmp_path / "file"), "NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": ""}
+    program = """
+from analysis.rlwm import kernel
+assert not kernel._OPTIONS["cache"] and kernel.new_memory(1, 3).size
+from experiments.devices.desktop import require_display
+require_display()
+"""
+    error = python(program, **nowhere, DISPLAY=display["DISPLAY"]).stderr.splitlines()[-1]
+    assert "PsychoPy cannot start" in error and str(tmp_path / "file") in error
+
+
+@pytest.mark.linux
+def test_cuelab_opens_psychopy_in_a_japanese_locale(tmp_path, display):
+    subprocess.run(
+        ["localedef", "-i", "ja_JP", "-f", "EUC-JP", tmp_path / "ja_JP.EUC-JP"], check=True
+    )
+    japanese = display | {"LOCPATH": str(tmp_path), "LC_ALL": "ja_JP.EUC-JP", "PYTHONUTF8": "0"}
+    assert "UnicodeDecodeError" in python("from psychopy import visual", **japanese).stderr
+    command = [sys.executable, ROOT / "run_session.py", "pc"]
+    assert b"Monitor 1: 1280 x 800" in subprocess.check_output(command, env=japanese)

@@ -1,0 +1,124 @@
+"""A real window on a PC with other programs, two monitors, another layout and a marker port."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from conditions.study.session import StoredSession
+from tests.studies import edit, expected_markers, rows, run_virtual, short_study
+from tests.window.screen import ROOT, finish, puppet, virtual_screen
+
+pytestmark = pytest.mark.window
+
+
+def session(display, study, experiment, antic=None):
+    environment = display | ({"PUPPET": f"tests.window.antics:{antic}"} if antic else {})
+    arguments = ("run", experiment, "--participant", "001", "--study", study.root, "--no-check")
+    output = finish(puppet(environment, "run_session.py", *arguments), 240)
+    return StoredSession(study.home(experiment) / "001"), output
+
+
+def python(display, program, *arguments):
+    command = [sys.executable, "-X", "utf8", "-c", program, *map(str, arguments)]
+    return subprocess.check_output(command, env=display, cwd=ROOT, text=True, timeout=180)
+
+
+def test_another_program_that_takes_the_focus_costs_no_false_miss(display, study, tmp_path):
+    edit(study, "protocols/rlwm-exp1.yaml", learning={"deadline_s": 1.5})
+    stored, output = session(display, study, "rlwm-exp1", "robbed_of_the_focus")
+    assert rows(stored.folder) == rows(
+        run_virtual(short_study(tmp_path / "twin"), "rlwm-exp1").folder
+    )
+    assert [pause.reason for pause in stored.log.of_kind("pause")] == ["focus"]
+    assert list(stored.table("learning").query("after_break == 1").trial) == [3]
+    assert ("TOPMOST IN A PAUSE: False" in output) == (sys.platform == "win32")
+
+
+def test_a_drag_on_the_scale_chooses_where_it_ends(display, study):
+    stored, _ = session(display, study, "summation-exp1", "dragging")
+    assert set(stored.table("test").rating) == {20}
+
+
+@pytest.mark.linux
+def test_a_serial_port_gets_one_marker_for_each_event_in_order(display, study, tmp_path):
+    reader, port = os.openpty()
+    display = display | {"HOME": str(tmp_path)}
+    python(display, "import run_session; run_session.main()", "pc", "--serial", os.ttyname(port))
+    stored, _ = session(display, study, "rlwm-exp2")
+    os.set_blocking(reader, False)
+    assert list(os.read(reader, 4096)) == expected_markers(stored) == list(stored.markers.code)
+    assert len(stored.markers) > 2 * 18 + 5 + 9 and stored.markers.sent.all()
+
+
+LAUNCHER = """
+import json, sys
+from experiments.devices.desktop import require_display
+require_display()
+from psychopy.gui.qtgui import ensureQtApp
+from PyQt6 import QtCore, QtWidgets
+from conditions.pc import read_pc
+from experiments.lab import launcher
+
+def fill_in():
+    dialog = QtWidgets.QApplication.activeModalWidget()
+    if dialog is None:
+        return QtCore.QTimer.singleShot(200, fill_in)
+    next(b for b in dialog.findChildren(QtWidgets.QPushButton) if "Browse" in b.text()).click()
+    for choice in dialog.findChildren(QtWidgets.QComboBox)[1:]:
+        choice.setCurrentIndex(choice.count() - 1)
+    dialog.accept()
+
+ensureQtApp()
+QtWidgets.QFileDialog.getExistingDirectory = lambda *arguments: sys.argv[1]
+QtCore.QTimer.singleShot(1000, fill_in)
+request = launcher._request(launcher._ask({"study": "the old one", "participant": "001"}, ""))
+print(json.dumps([str(request.study.root), read_pc().monitor]))
+"""
+
+
+def test_browsing_in_the_launcher_chooses_the_study(display, study):
+    assert json.loads(python(display, LAUNCHER, study.root)) == [str(study.root), 1]
+
+
+@pytest.mark.linux
+def test_the_chosen_monitor_is_remembered_and_keys_follow_a_german_layout(study):
+    program = """
+import time
+from conditions.pc import read_pc
+from experiments.devices.psychopy_device import PsychoPyDevice
+from tests.window.hands import Hands
+device, hands = PsychoPyDevice(read_pc()), Hands()
+for key in "yxcz":
+    hands.tap(key)
+time.sleep(0.2)
+device.flip()
+keys = [each.key for each in device.poll() if type(each).__name__ == "Press"]
+window = hands.server.create_resource_object("window", device.window.winHandle._window)
+print(window.get_geometry().x, device.details["size_px"], *keys)
+"""
+    with virtual_screen() as display:
+        for name, place, output in (
+            ("left", "500/130x400/100+0+0", "screen"),
+            ("right", "780/200x600/150+500+0", "none"),
+        ):
+            subprocess.run(["xrandr", "--setmonitor", name, place, output], env=display, check=True)
+        subprocess.run(["setxkbmap", "de"], env=display, check=True)
+        assert json.loads(python(display, LAUNCHER, study.root))[1] == 2
+        assert python(display, program).strip() == "500 [780, 600] y x c z"
+
+
+@pytest.mark.windows
+def test_a_window_has_the_screens_real_pixels_with_no_launcher(display):
+    program = """
+import ctypes
+from experiments.devices.desktop import require_display
+require_display()
+awareness = ctypes.c_int()
+ctypes.windll.shcore.GetProcessDpiAwareness(None, ctypes.byref(awareness))
+print(awareness.value)
+"""
+    per_monitor = "2"
+    assert python(display, program).strip() == per_monitor
