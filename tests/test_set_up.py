@@ -83,6 +83,12 @@ def test_cuelab_opens_psychopy_in_a_japanese_locale(tmp_path, display):
         ["localedef", "-i", "ja_JP", "-f", "EUC-JP", tmp_path / "ja_JP.EUC-JP"], check=True
     )
     japanese = display | {"LOCPATH": str(tmp_path), "LC_ALL": "ja_JP.EUC-JP", "PYTHONUTF8": "0"}
-    assert "UnicodeDecodeError" in python("from psychopy import visual", **japanese).stderr
-    command = [sys.executable, ROOT / "run_session.py", "pc"]
-    assert b"Monitor 1: 1280 x 800" in subprocess.check_output(command, env=japanese)
+    assert "UnicodeDecodeError" in python("from psychopy import gui", **japanese).stderr
+    as_a_command = """
+import typer
+from conditions.commands import run_program
+app = typer.Typer()
+app.command("translate")(lambda: print(__import__("psychopy.gui").__name__))
+run_program(app)
+"""
+    assert python(as_a_command, **japanese).stdout == "psychopy\n"

@@ -23,7 +23,8 @@ def session(display, study, experiment, antic=None):
 
 def python(display, program, *arguments):
     command = [sys.executable, "-X", "utf8", "-c", program, *map(str, arguments)]
-    return subprocess.check_output(command, env=display, cwd=ROOT, text=True, timeout=180)
+    printed = subprocess.check_output(command, env=display, cwd=ROOT, text=True, timeout=180)
+    return "".join(line for line in printed.splitlines() if not line.startswith(("Xlib", "0.")))
 
 
 def test_another_program_that_takes_the_focus_costs_no_false_miss(display, study, tmp_path):
@@ -63,7 +64,7 @@ from conditions.pc import read_pc
 from experiments.lab import launcher
 
 def fill_in():
-    dialog = QtWidgets.QApplication.activeModalWidget()
+    dialog = next((w for w in QtWidgets.QApplication.topLevelWidgets() if w.isVisible()), None)
     if dialog is None:
         return QtCore.QTimer.singleShot(200, fill_in)
     next(b for b in dialog.findChildren(QtWidgets.QPushButton) if "Browse" in b.text()).click()
