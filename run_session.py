@@ -84,7 +84,7 @@ def demo(
 
 
 app = typer.Typer(
-    callback=lab.launcher,
+    callback=lab.lab_window,
     invoke_without_command=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -92,7 +92,7 @@ app = typer.Typer(
 PANELS: dict[str, list[Callable[..., None]]] = {
     "Running a study": [
         *(lab.init, lab.new, lab.pc, lab.check, lab.run),
-        *(lab.status, lab.gather, lab.mend, lab.withdraw),
+        *(lab.status, lab.note, lab.gather, lab.mend, lab.withdraw),
     ],
     "Results": [results.analyze, results.fit, lab.methods, lab.stimuli],
     "Simulation and planning": [

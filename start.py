@@ -1,6 +1,6 @@
 """Set cuelab up in this folder and start it. Needs only Python 3.8 or later.
 
-python start.py [COMMAND ...]    start cuelab: the launcher, or one of its commands
+python start.py [COMMAND ...]    start cuelab: the lab window, or one of its commands
 python start.py --test [...]     run the linters and tests; further words go to pytest
 python start.py --download       fill wheelhouse/, to set up PCs that have no internet
 """
@@ -27,7 +27,7 @@ DEBIAN_PACKAGES = [
     *("libgl1", "libgl1-mesa-dri", "libglu1-mesa", "libfontconfig1", "fonts-dejavu-core"),
     *("libasound2", "libjack-jackd2-0 | libjack0", "libxi6", "libxext6", "libudev1"),
     "libxinerama1",  # To tell monitors apart.
-    # The launcher's dialog.
+    # The lab window.
     *("libegl1", "libdbus-1-3", "libglib2.0-0", "libxkbcommon-x11-0", "libxcb-cursor0"),
     *("libxcb-icccm4", "libxcb-image0", "libxcb-keysyms1", "libxcb-randr0", "libxcb-shape0"),
     *("libxcb-render-util0", "libxcb-xkb1", "libxcb-util1"),

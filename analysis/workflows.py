@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.export import bids
+from analysis.export.people import write_answers
 from analysis.loading.dataset import Dataset
 from analysis.modelling.parallel import Workers
 from analysis.modelling.recovery import model_recovery
@@ -126,6 +127,12 @@ def export_bids(study: Path | None, out: Path) -> None:
         print("Warning:", warning)
     print("Key to the labels, to keep and not to share:", export.key)
     print("BIDS data set:", out)
+
+
+def export_answers(study: Path | None, out: Path) -> None:
+    """Save the answers to a study's forms in one table, with the free text."""
+    print("Answers:", write_answers(Study.existing(study), out))
+    print("Free text can identify a person. Read it before you share this file.")
 
 
 def simulated_people(

@@ -1,8 +1,10 @@
 """What will happen, and how it is stored: paradigms, plans, studies and tables."""
 
+import os
 import sys
 
 if sys.platform == "win32":
-    import msvc_runtime  # noqa: F401  It supplies the Visual C++ libraries that numba needs.
+    # The package msvc-runtime puts there the Visual C++ libraries that numba needs.
+    os.add_dll_directory(sys.prefix)
 
 VERSION = "0.2.0"

@@ -1,7 +1,8 @@
 """Showing progress and tables in a terminal."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
 from rich.console import Console
@@ -16,6 +17,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+WATCHED = "CUELAB_WATCHED"
+"""An environment variable. A program that sets it gets progress as lines, to draw its own bar."""
+PROGRESS_LINE = re.compile(r"\[progress (?P<done>\d+)/(?P<total>\d+)\] (?P<label>.*)\n")
+
 
 def checked_jobs(jobs: int) -> int:
     """Return a number of processes, no more than the computer has cores."""
@@ -26,7 +31,16 @@ def checked_jobs(jobs: int) -> int:
 
 def progress(results: Iterable[T], total: int, label: str) -> Iterable[T]:
     """Show a progress bar while results arrive."""
+    if os.environ.get(WATCHED):
+        return _progress_in_lines(results, total, label)
     return track(results, label, total, console=Console(stderr=True), disable=not total)
+
+
+def _progress_in_lines(results: Iterable[T], total: int, label: str) -> Iterator[T]:
+    print(f"[progress 0/{total}] {label}", flush=True)
+    for done, result in enumerate(results, 1):
+        yield result
+        print(f"[progress {done}/{total}] {label}", flush=True)
 
 
 def print_table(title: str, frame: "pd.DataFrame") -> None:

@@ -1,6 +1,7 @@
 """The data dictionary of the manual: ``python -m conditions.dictionary`` prints it."""
 
 from conditions.columns import Column
+from conditions.forms import ANSWERS, FORMS_NAME
 from conditions.registry import PARADIGMS, SHIPPED_PARADIGMS
 from conditions.wording import listed
 
@@ -14,8 +15,12 @@ def data_dictionary() -> str:
             tables.setdefault(phase.columns, []).append(phase.name)
         for columns, phases in tables.items():
             lines += [f"### {name}: {listed(phases)}", ""]
-            lines += ["| Column | Type | Meaning |", "|---|---|---|", *map(_line, columns), ""]
-    return "\n".join(lines)
+            lines += _table(columns)
+    return "\n".join([*lines, f"### {FORMS_NAME}", "", *_table(ANSWERS)])
+
+
+def _table(columns: tuple[Column, ...]) -> list[str]:
+    return ["| Column | Type | Meaning |", "|---|---|---|", *map(_line, columns), ""]
 
 
 def _line(column: Column) -> str:

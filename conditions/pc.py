@@ -2,7 +2,7 @@
 
 import platform
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 import yaml
 from platformdirs import user_config_path
@@ -12,6 +12,7 @@ from conditions.disk import write_whole
 from conditions.settings import Settings, lower_case, read_yaml, validated
 
 Corner = Literal["top-left", "top-right", "bottom-left", "bottom-right"]
+CORNERS = get_args(Corner)
 
 
 class PcSettings(Settings):

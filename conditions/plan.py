@@ -8,15 +8,28 @@ import hashlib
 import json
 from collections.abc import Sequence
 from random import Random
-from typing import Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
+
+from pydantic import BeforeValidator
 
 from conditions.columns import Source
-from conditions.settings import Name, Settings
-from conditions.texts import Texts
+from conditions.forms import Forms
+from conditions.settings import Distinct, Name, Settings
+from conditions.texts import CHECK_TEXTS, FORM_TEXTS, Texts
 
 FORMAT = 2
 
 T = TypeVar("T")
+
+
+def _as_list(names: object) -> object:
+    """Take an empty value for no names, and a text for the names between its commas."""
+    if isinstance(names, str):
+        names = [name for name in names.split(",") if name.strip()]
+    return names or ()
+
+
+FormNames = Annotated[tuple[Name, ...], BeforeValidator(_as_list), Distinct]
 
 
 class Protocol(Settings):
@@ -28,13 +41,37 @@ class Protocol(Settings):
     texts: str = "texts.yaml"
     needs_markers: bool = False
     """Whether a PC with no marker port refuses to run it."""
+    forms_before: FormNames = ()
+    forms_after: FormNames = ()
+    back_key: bool = False
+    """Whether Backspace turns a page of instructions back."""
 
-    OUTSIDE_VERSION: ClassVar[dict[str, Any]] = {
-        "script": True,
-        "texts": True,
-        "needs_markers": True,
-    }
-    """File names, exclusion limits and the like, which change nothing that a participant does."""
+    OUTSIDE_VERSION: ClassVar[dict[str, Any]] = dict.fromkeys(
+        ("script", "texts", "needs_markers", "forms_before", "forms_after"), True
+    )
+    """File names, exclusion limits and the like, which change nothing in the task."""
+    ON_IN_NEW_STUDIES: ClassVar[tuple[str, ...]] = ("back_key",)
+    """These are off in the shipped files, which a study that is under way may be running."""
+
+    @property
+    def texts_needed(self) -> set[str]:
+        """The optional texts that these settings show."""
+        needed = {"back"} if self.back_key else set()
+        return needed | FORM_TEXTS if self.forms_before or self.forms_after else needed
+
+
+class GuidedProtocol(Protocol):
+    """The protocol of a task whose instructions can show the keys, and check understanding."""
+
+    key_picture: bool = False
+    comprehension_check: bool = False
+
+    ON_IN_NEW_STUDIES = (*Protocol.ON_IN_NEW_STUDIES, "key_picture", "comprehension_check")
+
+    @property
+    def texts_needed(self) -> set[str]:
+        needed = super().texts_needed | ({"your_keys"} if self.key_picture else set())
+        return needed | CHECK_TEXTS if self.comprehension_check else needed
 
 
 class Setup(Settings):
@@ -44,6 +81,7 @@ class Setup(Settings):
     seed: int
     protocol: Protocol
     texts: Texts
+    forms: Forms = Forms()
     procedure: str = ""
     """Identifies the code of the script; empty for the paradigm's standard procedure."""
 
@@ -51,10 +89,10 @@ class Setup(Settings):
     def version(self) -> str:
         """A short code that differs between protocols whose data should not be pooled.
 
-        Wording does not count, so mending a typo does not split a study. Nor does a setting at
-        its default, so neither does an upgrade that adds one.
+        Wording and forms do not count, so mending a typo does not split a study. Nor does a setting
+        at its default, so neither does an upgrade that adds one.
         """
-        outside = {"experiment": True, "seed": True, "texts": True}
+        outside = {"experiment": True, "seed": True, "texts": True, "forms": True}
         exclude: dict[str, Any] = {**outside, "protocol": self.protocol.OUTSIDE_VERSION}
         return digest(self.model_dump(mode="json", exclude=exclude, exclude_defaults=True))
 

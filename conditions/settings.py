@@ -90,8 +90,12 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise InputError(f"Cannot find {path}.")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over the limit of 1 MB for a settings file.")
+    return parse_yaml(path.read_bytes(), path)
+
+
+def parse_yaml(raw: bytes, path: Path | str) -> dict[str, Any]:
     try:
-        values = yaml.load(path.read_bytes(), _Loader) or {}
+        values = yaml.load(raw, _Loader) or {}
     except yaml.reader.ReaderError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
     except yaml.MarkedYAMLError as error:

@@ -35,9 +35,26 @@ def blanks(*optional: str, needed: str = "") -> AfterValidator:
 
 
 Plain = Annotated[str, blanks()]
+Range = Annotated[str, blanks("min", "max")]
+
+CHECK_TEXTS = {"next", "choose_hint", "check_heading", "check_wrong"}
+FORM_TEXTS = {"back", "next", "decline", "choose_hint", "type_hint", "whole_hint", "decimal_hint"}
+
+
+class Check(Settings):
+    """A question on the instructions."""
+
+    question: Plain
+    right: Plain
+    wrong: tuple[Plain, ...] = Field(min_length=1, max_length=5)
+
+
+Checks = Annotated[tuple[Check, ...], Field(max_length=20)]
 
 
 class Texts(Settings):
+    """A text with a default is needed only by some settings: see `Protocol.texts_needed`."""
+
     font: str | None = None
     words: dict[str, Plain] = Field(default_factory=dict)
 
@@ -47,6 +64,23 @@ class Texts(Settings):
     goodbye: Plain
     correct: Plain
     incorrect: Plain
+
+    back: Plain | None = None
+    your_keys: Plain | None = None
+    check_heading: Plain | None = None
+    check_wrong: Plain | None = None
+    next: Plain | None = None
+    decline: Plain | None = None
+    choose_hint: Plain | None = None
+    type_hint: Plain | None = None
+    whole_hint: Range | None = None
+    decimal_hint: Range | None = None
+
+    def differs_from(self, present: "Texts") -> bool:
+        """Whether any of these texts reads otherwise now. Texts added since do not count."""
+        now = present.model_dump()
+        own = self.model_dump(exclude_defaults=True) | self.model_dump(include={"font", "words"})
+        return any(now.get(name) != text for name, text in own.items())
 
     def word(self, noun: str) -> str:
         return self.words.get(noun, noun)

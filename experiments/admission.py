@@ -9,6 +9,7 @@ from conditions.pc import PcSettings
 from conditions.plan import Plan
 from conditions.registry import paradigm_of
 from conditions.study.folder import Study
+from conditions.study.form_files import refuse_placeholder
 from conditions.study.ids import clean_id, same_id
 from conditions.study.inventory import Inventory, Standing
 from conditions.study.materials import load_materials
@@ -46,7 +47,9 @@ def admit(request: Request, inventory: Inventory) -> tuple[Plan, StoredSession |
         if request.resume:
             raise InputError(f"{participant} has no {experiment} session here to resume.")
         return _new_plan(request, inventory, experiment, participant), None
-    if existing.state != "unfinished":
+    if existing.state == "declined":
+        raise InputError(f"{existing.participant} declined consent. Replace them under a new ID.")
+    if not existing.can_go_on:
         raise InputError(f"{existing.participant} has already done this experiment. Use a new ID.")
     if not request.resume:
         raise InputError(
@@ -91,6 +94,8 @@ def _new_plan(request: Request, inventory: Inventory, experiment: str, participa
     materials = load_materials(study, experiment)
     paradigm = paradigm_of(materials.setup)
     paradigm.vet(materials)
+    if request.source == "real":
+        refuse_placeholder(materials.setup.forms, study.files)
     if request.source != "real":
         seat = Seat(participant, slot_from_id(participant))
     elif experiment not in study.experiments:

@@ -24,12 +24,12 @@ OnlyOption = Annotated[
 ]
 
 
-def launcher(context: typer.Context) -> None:
-    """Run, analyse and model RLWM and summation experiments. No command opens the launcher."""
+def lab_window(context: typer.Context) -> None:
+    """Run, analyse and model RLWM and summation experiments. No command opens the lab window."""
     if context.invoked_subcommand is None:
-        from experiments.lab.launcher import launch
+        from experiments.lab.window.app import open_lab_window
 
-        launch()
+        open_lab_window()
 
 
 def run(
@@ -82,13 +82,21 @@ def init(
     participants: Annotated[int, typer.Option(min=1, max=10_000, help="IDs on the roster.")] = 30,
     pcs: Annotated[int, typer.Option(min=1, help="PCs to spread them over.")] = 1,
     seed: Annotated[int | None, typer.Option(min=0, show_default="random")] = None,
+    forms: Annotated[
+        str,
+        typer.Option(
+            metavar="A,B",
+            help="Of consent, demographics, strategy and debriefing.",
+            show_default="none",
+        ),
+    ] = "",
 ) -> None:
     """Make a study folder with a seed, a roster and materials to edit."""
     from conditions.study.folder import Study
     from experiments.lab.new_study import init_study
 
     study = Study.at(folder)
-    if kept := init_study(study, split(experiments), participants, pcs, seed):
+    if kept := init_study(study, split(experiments), participants, pcs, seed, split(forms)):
         print(f"Kept your own {', '.join(kept)}.")
     print(f"Made {study.root}.\nEdit what you like, run 'cuelab check', then copy it to each PC.")
 
@@ -161,13 +169,37 @@ def pc(
     )
 
 
-def status(study: StudyOption = None) -> None:
+def status(
+    study: StudyOption = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save a session log and payment sheet there.")
+    ] = None,
+) -> None:
     """Show who is done, the balance of groups, who is next, and anything amiss."""
     from conditions.study.folder import Study
     from experiments.lab.printing import print_status
+    from experiments.lab.records import write_records
     from experiments.lab.status import study_status
 
-    print_status(study_status(Study.existing(study)))
+    found = study_status(Study.existing(study))
+    print_status(found)
+    if out:
+        print(*write_records(found, out), sep="\n")
+
+
+def note(
+    experiment: ExperimentArgument,
+    participant: Annotated[str, typer.Argument(metavar="ID", help="Whom it is about.")],
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="The note, in quotes.")],
+    study: StudyOption = None,
+    pilot: Annotated[bool, typer.Option("--pilot", help="It is about a pilot.")] = False,
+) -> None:
+    """Add a note about a person, for the session log."""
+    from conditions.study.folder import Study
+    from experiments.lab.noting import add_note
+
+    add_note(Study.for_sessions(study), experiment, participant, text, "pilot" if pilot else "real")
+    print("Noted.")
 
 
 def gather(

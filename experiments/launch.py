@@ -32,6 +32,7 @@ from experiments.runtime.scenes import Device
 from experiments.runtime.screens import PILOT_BANNER, Screens, photodiode_patch
 from experiments.runtime.session import Session
 from experiments.runtime.writer import SessionWriter
+from experiments.tasks import form
 from experiments.tasks.registry import screens_of
 
 SHIPPED_SCRIPTS = Path(__file__).parent
@@ -184,10 +185,21 @@ def _log_start(
 
 
 def _follow(launch: Launch, session: Session[Any]) -> None:
-    """Run the script's procedure, and log how it stopped if it did not end."""
+    """Run the script's procedure between the forms, and log how it stopped if it did not end."""
+
+    def steps(session: Session[Any]) -> None:
+        if not session.ended:
+            form.run(session, "before")
+        if not session.ended:
+            load_script(launch.script).procedure(session)
+        if not session.ended:
+            session.end()
+        if session.has_closing_forms:
+            form.run(session, "after")
+
     reason = "error"
     try:
-        session.follow(load_script(launch.script).procedure)
+        session.follow(steps)
     except (Stopped, KeyboardInterrupt):
         reason = "experimenter"
     except Exception as error:
@@ -197,7 +209,7 @@ def _follow(launch: Launch, session: Session[Any]) -> None:
         cause = script_error(launch.script, error)
         raise InputError(f"{cause}\nEvery trial so far is saved. Mend it, and resume.") from error
     finally:
-        if not session.ended:
+        if not session.closed:
             session.log_markers()
             session.writer.log_closing("stop", reason=reason)
         save_at_the_end(session.writer)

@@ -6,6 +6,7 @@ from PIL import Image, ImageDraw
 
 from stimuli import compounds, lettering
 from stimuli.items import Box, Compound, Item, Picture, Text, Ticks
+from stimuli.palette import tinted
 from stimuli.pictures import open_picture
 
 OVERSAMPLING = 4
@@ -18,12 +19,12 @@ def draw(item: Item, screen_px: int) -> Image.Image:
         case Text():
             return _text(item, screen_px)
         case Picture():
-            return open_picture(item.path, _even(item.size * screen_px))
+            picture = open_picture(item.path, _even(item.size * screen_px))
+            return tinted(picture, item.tint) if item.tint else picture
         case Compound():
             return _compound(item, _even(item.size * screen_px))
         case Box():
-            size = (_even(item.width * screen_px), _even(item.height * screen_px))
-            return Image.new("RGB", size, item.colour)
+            return _box(item, screen_px)
         case Ticks():
             return _ticks(item, screen_px)
 
@@ -37,12 +38,29 @@ def _text(text: Text, screen_px: int) -> Image.Image:
     font = lettering.font(text.font, text.size * screen_px)
     lines = lettering.lines(text)
     line_px = font.size * lettering.LINE_SPACING
-    width_px = max(map(font.getlength, lines)) + font.size / 2
-    image = Image.new("RGBA", (_even(width_px), _even(line_px * len(lines))), CLEAR)
+    width_px = text.width * screen_px if text.flush else max(map(font.getlength, lines))
+    margin = font.size / 4
+    image = Image.new("RGBA", (_even(width_px + 2 * margin), _even(line_px * len(lines))), CLEAR)
+    x, anchor = image.width / 2, "mm"
+    if text.flush and lettering.runs_leftward(text):
+        x, anchor = image.width - margin, "rm"
+    elif text.flush:
+        x, anchor = margin, "lm"
     pen = ImageDraw.Draw(image)
     for row, line in enumerate(lines):
-        pen.text((image.width / 2, (row + 0.5) * line_px), line, text.colour, font, anchor="mm")
+        pen.text((x, (row + 0.5) * line_px), line, text.colour, font, anchor=anchor)
     return image
+
+
+def _box(box: Box, screen_px: int) -> Image.Image:
+    width, height = _even(box.width * screen_px), _even(box.height * screen_px)
+    if box.outline is None:
+        return Image.new("RGB", (width, height), box.colour)
+    image = Image.new("RGB", (width * 2, height * 2), "white")
+    corners, radius = (0, 0, image.width - 1, image.height - 1), 0.024 * screen_px
+    stroke = _even(0.004 * screen_px)
+    ImageDraw.Draw(image).rounded_rectangle(corners, radius, box.colour, box.outline, stroke)
+    return image.reduce(2)
 
 
 def _compound(compound: Compound, side_px: int) -> Image.Image:

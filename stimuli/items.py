@@ -20,6 +20,8 @@ class Text:
     height: float = 1.0
     """The most it may take up."""
     font: Path | None = None
+    flush: bool = False
+    """Whether its lines start at the edge of its width, where they are otherwise centred."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Picture:
     path: Path
     noun: str
     size: float
+    tint: str | None = None
+    """The colour in whose shades it is drawn; None for its own colours."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class Box:
     width: float
     height: float
     colour: str
+    outline: str | None = None
+    """A box with an outline has round corners, like a key or a button."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """Setting text in a font, and finding what it cannot draw or fit."""
 
+import re
 import unicodedata
+from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -50,10 +52,50 @@ def fault(text: Text) -> str | None:
     broken = lines(text)
     if any(_width(text, line) > text.width for line in broken):
         return "has a word too wide for its place on the screen"
-    room = int(text.height / (text.size * LINE_SPACING))
-    if len(broken) > room:
-        return f"takes {len(broken)} lines, and its place on the screen holds {room}"
+    if len(broken) > room(text):
+        return f"takes {len(broken)} lines, and its place on the screen holds {room(text)}"
     return None
+
+
+def room(text: Text) -> int:
+    """Return how many lines its place holds."""
+    return int(text.height / (text.size * LINE_SPACING))
+
+
+def width(text: Text) -> float:
+    return max(_width(text, line) for line in lines(text))
+
+
+def paginate(text: Text) -> list[Text]:
+    """Spread a text over as many pages as it needs, keeping paragraphs whole where they fit."""
+    pages: list[list[str]] = [[]]
+    for paragraph in re.split(r"\n\s*\n", text.text):
+        own = lines(replace(text, text=paragraph))
+        if pages[-1] and len(pages[-1]) + len(own) > room(text):
+            pages.append([])
+        for line in own:
+            if len(pages[-1]) == room(text):
+                pages.append([])
+            pages[-1].append(line)
+        pages[-1].append("")
+    return [replace(text, text="\n".join(page).strip()) for page in pages]
+
+
+def ending(text: Text) -> Text:
+    """Return as much of a text's end as its place holds, breaking any word that is too wide."""
+    broken: list[str] = []
+    for line in lines(text):
+        broken.append("")
+        for part in [line] if _width(text, line) <= text.width else line:
+            if _width(text, broken[-1] + part) > text.width:
+                broken.append("")
+            broken[-1] += part
+    return replace(text, text="\n".join(broken[-room(text) :]))
+
+
+def runs_leftward(text: Text) -> bool:
+    directions = map(unicodedata.bidirectional, text.text)
+    return next((each for each in directions if each in ("L", "R", "AL")), "L") != "L"
 
 
 def _width(text: Text, line: str) -> float:

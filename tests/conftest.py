@@ -89,3 +89,10 @@ def display():
         pytest.skip("it types into real windows; on Windows, CUELAB_USE_DESKTOP=1 allows that")
     with virtual_screen() as environment:
         yield environment
+
+
+@pytest.fixture
+def own_display(display, own_pc):
+    """Like `display`, for a process that changes the PC's settings."""
+    names = ("HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA")
+    return display | dict.fromkeys(names, str(own_pc)) | {"XAUTHORITY": os.devnull}

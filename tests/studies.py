@@ -12,13 +12,15 @@ from conditions.errors import InputError
 from conditions.registry import paradigm_of
 from conditions.study.folder import Study
 from conditions.study.inventory import take_inventory
+from conditions.study.materials import read_protocol
 from conditions.study.session import StoredSession
 from experiments.admission import Request
 from experiments.devices.virtual import VirtualDevice
 from experiments.lab.new_study import init_study
 from experiments.lab.status import study_status
 from experiments.launch import run
-from experiments.runtime.scenes import Click, Press, chord
+from experiments.runtime.scenes import ENTER, ERASE, Click, Press, Typed, chord
+from experiments.tasks.question_input import INSTRUCTED
 from experiments.tasks.rating import BUTTON
 from experiments.tasks.rating_input import rating_target
 
@@ -35,10 +37,17 @@ def edit(study, name, **changes):
     path.write_text(yaml.safe_dump(settings, allow_unicode=True), encoding="utf-8")
 
 
-def short_study(folder, **init):
+def short_study(folder, *, guided=False, **init):
     """Make a study in which each experiment takes a few seconds."""
     study = Study.at(folder)
     init_study(study, seed=7, **init)
+    for name, path in () if guided else study.protocols.items():
+        off = dict.fromkeys(read_protocol(study, path).ON_IN_NEW_STUDIES, False)
+        edit(study, f"protocols/{name}.yaml", **off)
+    return shortened(study)
+
+
+def shortened(study):
     learning = {
         **{"set_sizes": [3], "blocks_per_cell": 1, "practice_blocks": 0, "closing_blocks": 0},
         **{"presentations": 2, "deadline_s": 0.6, "feedback_s": 0.05, "fixation_s": 0.05},
@@ -63,7 +72,16 @@ def short_study(folder, **init):
         design = study.root / "designs" / f"{name}.csv"
         text = design.read_text(encoding="utf-8").replace(",30\n", ",1\n").replace(",2\n", ",1\n")
         design.write_text(text, encoding="utf-8")
-    return Study.at(folder)
+    return study
+
+
+def own_consent(study):
+    """Return the study's consent form, with a lab's own words in place of the placeholder."""
+    form = yaml.safe_load((study.root / "forms/consent.yaml").read_bytes())
+    form["questions"][0]["text"] = (
+        "You will predict allergies.\n\n" + "You may stop at any time. " * 70
+    )
+    return yaml.safe_dump(form)
 
 
 def scripted(scene):
@@ -84,6 +102,8 @@ def scripted(scene):
             return [Press("space", 0.2)] if scene.find("letter").value < "M" else []
         case "word":  # The manual's own task.
             return [Press("j", 0.1)]
+        case "question":
+            return _answer(scene, scene.find("question").value)
         case "rating":
             return _rate(scene, scene.find("stimulus").item.cues)
         case "staff" if scene.targets:
@@ -91,6 +111,26 @@ def scripted(scene):
         case "staff" if scene.find("key to try"):
             return [Press(scene.find("key to try").value, 0.05)]
     return []
+
+
+def _answer(scene, question):
+    def click(name, time):
+        return Click(scene.target(name).x, scene.target(name).y, time)
+
+    match question.type:
+        case "consent":
+            return [Press("down", 0.05), Press("return", 0.1)]
+        case "number":
+            typing = [Typed(text, 0.05 * n) for n, text in enumerate(("2", "9", ERASE), 1)]
+            return [*typing, click("keypad 4", 0.2), Typed(ENTER, 0.3)]
+        case "text":
+            return [Typed("i guessed", 0.05), Typed(ENTER, 0.1)]
+        case "rating":
+            return [Press("6", 0.05), Press("left", 0.1), Press("return", 0.15)]
+        case "choice" if question.name == "handedness":
+            return [Press("tab", 0.05), Press("return", 0.1)]
+    option = INSTRUCTED if INSTRUCTED in question.options else next(iter(question.options))
+    return [click(f"option {option}", 0.05), click("next", 0.12)]
 
 
 def _rate(scene, cues):

@@ -88,3 +88,11 @@ def bids(out: OutOption = Path("cuelab-bids"), study: StudyOption = None) -> Non
     from analysis import workflows
 
     workflows.export_bids(study, out)
+
+
+@export.command()
+def answers(out: OutOption = Path("cuelab-answers"), study: StudyOption = None) -> None:
+    """Save all answers to the forms in one table, free text included."""
+    from analysis import workflows
+
+    workflows.export_answers(study, out)

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tempfile
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.export.labels import plain_label, subject_labels, unique_labels, write_key
+from analysis.export.people import bids_details
 from conditions import VERSION
 from conditions.columns import Column
 from conditions.console import progress
@@ -95,8 +95,9 @@ def write_export(study: Study, out: Path) -> Export:
 
     labels = subject_labels(sessions)
     check_writable(out.parent)
-    with tempfile.TemporaryDirectory(prefix=".cuelab-", dir=out.parent) as staging:
-        draft = Path(staging, out.name)
+    draft = out.with_name(f".{out.name}.cuelab-draft")
+    shutil.rmtree(draft, ignore_errors=True)  # A cancelled export leaves it.
+    try:
         participants = _write_data_set(inventory, labels, draft)
         key = write_key(labels, out)
         if out.exists():  # It is empty, and may be somebody's working folder.
@@ -104,6 +105,8 @@ def write_export(study: Study, out: Path) -> Export:
                 path.rename(out / path.name)
         else:
             draft.rename(out)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
     return Export(participants, key, problems)
 
 
@@ -131,8 +134,11 @@ def _write_data_set(
             }
         )
     participants = pd.DataFrame(people)
+    details = bids_details(labels)
+    for column, values in details.items():
+        participants[column.name] = values.reindex(list(labels)).to_numpy()
     _write_tsv(out / "participants.tsv", participants)
-    _write_json(out / "participants.json", _sidecar(_PARTICIPANTS))
+    _write_json(out / "participants.json", _sidecar([*_PARTICIPANTS, *details]))
     _write_stimuli(stimuli, out / "stimuli")
     _describe(inventory, list(labels.values()), out)
     return participants
@@ -225,8 +231,9 @@ def _describe(inventory: Inventory, sessions: list[StoredSession], out: Path) ->
         setup = own[0].plan.setup
         text = methods(setup, own, inventory.rules(setup))
         paragraphs.append(f"{experiment}, protocol {version}: {text}")
-        # File names could say whose PC it was.
-        private: dict[str, Any] = {"protocol": setup.protocol.OUTSIDE_VERSION, "texts": {"font"}}
+        # File names could say whose PC it was, and a consent form names people.
+        private: dict[str, Any] = {"protocol": setup.protocol.OUTSIDE_VERSION, "forms": True}
+        private["texts"] = {"font"}
         settings = setup.model_dump(mode="json", exclude=private)
         _write_json(out / "code" / f"{experiment}_{version}.json", settings)
     (out / "README").write_text("\n\n".join(paragraphs) + "\n", encoding="utf-8")

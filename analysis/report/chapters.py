@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis.loading.dataset import Dataset
 from analysis.report.document import Chapter, Content, Paragraph, Section, Table
+from analysis.report.participants import participants_section
 from conditions.rules import LeftOut
 from conditions.study.session import StoredSession
 
@@ -15,7 +16,7 @@ NO_RULES = "No exclusion rule is declared for these data, so nobody is left out 
 
 def dataset_chapter(dataset: Dataset, results: Sequence[Section]) -> Chapter:
     """Put a paradigm's sections between those that every data set has."""
-    sections = [_sample(dataset), *results]
+    sections = [_sample(dataset), *participants_section(dataset), *results]
     if dataset.methods:
         sections.append(Section("Methods", [Paragraph(text) for text in dataset.methods]))
     return Chapter(dataset.title, sections + _timing(dataset), dataset.experiment, dataset.source)

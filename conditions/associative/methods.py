@@ -18,6 +18,8 @@ def describe(setup: AssociativeSetup, plans: Sequence[AssociativePlan]) -> Itera
         f"({protocol.incorrect_s:g} s) and then the outcome ({protocol.outcome_s:g} s). The test "
         "gave no feedback."
     )
+    if protocol.comprehension_check:
+        yield "Questions on the instructions came first, and a wrong answer repeated them."
     yield _assignment(plans)
     for name, group in protocol.groups.items():
         training = [

@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
-from conditions.plan import Protocol
+from conditions.plan import GuidedProtocol
 from conditions.settings import Degrees, Name, Seconds, Settings, distinct_keys, lower_case
 
 
@@ -37,7 +37,7 @@ class Group(Settings):
 Groups = Annotated[dict[Name, Group], distinct_keys()]
 
 
-class AssociativeProtocol(Protocol):
+class AssociativeProtocol(GuidedProtocol):
     design: str
     scale_max: int = Field(ge=5, le=100)
     blank_s: Seconds
@@ -48,7 +48,11 @@ class AssociativeProtocol(Protocol):
     groups: Groups = Field(min_length=1)
 
     OUTSIDE_VERSION: ClassVar[dict[str, Any]] = {
-        **Protocol.OUTSIDE_VERSION,
+        **GuidedProtocol.OUTSIDE_VERSION,
         "design": True,
         "groups": {"__all__": {"summands", "controls"}},
     }
+
+    @property
+    def texts_needed(self) -> set[str]:
+        return super().texts_needed | ({"allergy_check"} if self.comprehension_check else set())

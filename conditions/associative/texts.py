@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from conditions.texts import Plain, Texts, blanks
+from conditions.texts import Checks, Plain, Texts, blanks
 
 Page = Annotated[str, blanks("max")]
 Outcome = Annotated[str, blanks("max", needed="points")]
@@ -19,3 +19,5 @@ class AssociativeTexts(Texts):
     confirm: Plain
     outcome: Outcome
     no_outcome: Outcome
+
+    allergy_check: Checks = ()

@@ -11,6 +11,18 @@ goodbye: "That was the last part. Thank you for taking part!\n\nPlease tell the 
 correct: "Correct!"
 incorrect: "Incorrect!"
 
+# Instructions and forms
+back: "Backspace goes back a page."
+your_keys: "This is what you will answer with. Please find it on your keyboard."
+check_heading: "A short question on the instructions"
+check_wrong: "That is not quite right. Please read the instructions once more."
+next: "Next"
+decline: "Prefer not to say (Tab)"
+choose_hint: "Click an answer or use the arrow keys, then press Enter."
+type_hint: "Type your answer, then press Enter."
+whole_hint: "Type or click a whole number from {min} to {max}, then press Enter."
+decimal_hint: "Type or click a number from {min} to {max}, with up to two decimals, then press Enter."
+
 # RLWM
 learning_instructions:
   - |
@@ -27,6 +39,13 @@ learning_instructions:
     There are {blocks} blocks, each with a new set. You can rest between blocks.
 
     Please put three fingers on {keys}.
+learning_check:            # The answers are shown in a shuffled order.
+  - question: "How do you find out which key goes with a picture or word?"
+    right: "I try a key, and see whether it was right"
+    wrong: ["The key is shown beside it", "It depends on its first letter"]
+  - question: "A key was right for one picture. What follows from that?"
+    right: "It stays right for that picture"
+    wrong: ["It is wrong for every other picture", "It will be wrong for that picture next time"]
 preview: "Block {block} of {blocks}. Take a good look at this set."
 payment_reminder: "Every correct answer raises your payment."
 too_slow: "Too slow"
@@ -42,6 +61,11 @@ nback_instructions:
     With 2 steps, for example, you would press at the second T in:
     R   T   M   T
 nback_block: "Round {block} of {blocks}\n\nPress {key} when a letter matches the one {n} steps back."
+nback_example: "An example with {n} steps. You would press {key} at the marked letter, because it is the same as the one {n} steps back."
+nback_practice: "Now practise it. The letters come one at a time.\n\nPress {key} when a letter matches the one {n} steps back."
+nback_missed: "You missed a match."
+nback_no_match: "That was not the letter {n} steps back."
+nback_practised: "That was the practice. From now on you will not be told whether you were right."
 
 test_instructions:
   - |
@@ -65,6 +89,13 @@ allergy_instructions:
     After each prediction you will see how strong the reaction really was.
 
     You will have to guess at first, but you should get better as you go.
+allergy_check:
+  - question: "What will you predict each time?"
+    right: "How strongly Mr. X reacts to the drug"
+    wrong: ["Which drug comes next", "How well the drug cures Mr. X"]
+  - question: "What does a rating of 0 mean?"
+    right: "No reaction"
+    wrong: ["The strongest reaction", "That I do not know"]
 allergy_test_instructions:
   - |
     It is time for your final assessment. You will see drugs on their own or in combination.

@@ -27,7 +27,7 @@ CHOICES = trial_columns(
 )
 
 NBACK = trial_columns(
-    ("nback",),
+    ("nback-practice", "nback"),
     Column("block", "integer", "N-back block, from 1."),
     Column("attempt", "integer", "From 1. A break restarts the block; the last attempt counts."),
     Column("trial", "integer", "From 1 in each attempt."),

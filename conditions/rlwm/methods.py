@@ -34,6 +34,10 @@ def describe(protocol: RlwmProtocol) -> Iterable[str]:
         ).capitalize()
     if not protocol.pictures:
         yield "The pictures were openly licensed drawings, model-selected, without naming norms."
+    if protocol.one_palette and "variants" in learning.conditions:
+        yield "Each set of variants was redrawn in shades of one colour, about equally light."
+    if protocol.comprehension_check:
+        yield "Questions on the instructions came first, and a wrong answer repeated them."
     yield (
         "Block order and the assignment of categories were counterbalanced. Each block began "
         f"with a self-paced view of its stimuli, which then appeared {learning.presentations} "
@@ -55,6 +59,8 @@ def describe(protocol: RlwmProtocol) -> Iterable[str]:
             f"{nback.scored_trials} scored trials and {counted(nback.n_targets, 'target')} per "
             f"block; a {nback.letter_s:g} s letter every {nback.interval_s:g} s)."
         )
+        if protocol.nback_practice:
+            yield "It began with an example and a short practice with feedback at each level."
     if test := protocol.test:
         yield (
             f"A surprise test then showed the {n_stimuli} analysed stimuli in "

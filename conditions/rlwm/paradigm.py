@@ -11,7 +11,7 @@ from conditions.files import Files
 from conditions.paradigm import Materials, Paradigm, Phase, Row, Sheet
 from conditions.rlwm import methods, pictures, rows
 from conditions.rlwm.columns import CHOICES, NBACK
-from conditions.rlwm.plan import RlwmPlan, RlwmSetup
+from conditions.rlwm.plan import NBackBlock, RlwmPlan, RlwmSetup
 from conditions.rlwm.protocol import RlwmProtocol
 from conditions.rlwm.rules import RlwmRules
 from conditions.rlwm.trials import draw_trials
@@ -22,6 +22,7 @@ class Rlwm(Paradigm[RlwmSetup, RlwmPlan]):
     name = "rlwm"
     phases = (
         Phase("learning", "Learning", CHOICES, answer="action"),
+        Phase("nback-practice", "N-back practice", NBACK, restarts=True, analysed=False),
         Phase("nback", "N-back", NBACK, restarts=True, analysed=False),
         Phase("test", "Test", CHOICES, answer="action"),
     )
@@ -47,17 +48,21 @@ class Rlwm(Paradigm[RlwmSetup, RlwmPlan]):
                 "correct_action": plan.stimulus(block, stimulus).correct_action,
             }
 
+        def letters(blocks: Sequence[NBackBlock]) -> list[Row]:
+            return [
+                {"block": block.number, "trial": trial, "letter": letter}
+                for block in blocks
+                for trial, letter in enumerate(block.letters, 1)
+            ]
+
         return {
             "learning": [
                 choice(trial, block.number, stimulus)
                 for block in plan.blocks
                 for trial, stimulus in enumerate(block.order, 1)
             ],
-            "nback": [
-                {"block": block.number, "trial": trial, "letter": letter}
-                for block in plan.nback
-                for trial, letter in enumerate(block.letters, 1)
-            ],
+            "nback-practice": letters(plan.nback_practice),
+            "nback": letters(plan.nback),
             "test": [
                 choice(trial, probe.block, probe.stimulus)
                 for trial, probe in enumerate(plan.retention, 1)
@@ -88,8 +93,10 @@ class Rlwm(Paradigm[RlwmSetup, RlwmPlan]):
         if "stimulus" not in row:
             return None
         stimulus = plan.stimulus(int(row["block"]), int(row["stimulus"]))
+        if stimulus.picture is None:
+            return None
         root = pictures.picture_root(files, plan.setup.protocol)
-        return Picture(root / stimulus.picture, stimulus.noun, 1) if stimulus.picture else None
+        return Picture(root / stimulus.picture, stimulus.noun, 1, stimulus.tint)
 
     def contact_sheet(self, materials: Materials[RlwmSetup]) -> Sheet:
         return pictures.contact_sheet(materials)

@@ -11,6 +11,7 @@ from conditions.paradigm import Materials, Sheet
 from conditions.plan import digest
 from conditions.rlwm.plan import RlwmSetup
 from conditions.rlwm.protocol import RlwmProtocol
+from stimuli import palette
 from stimuli.items import Picture
 from stimuli.pictures import SHIPPED, Category, nouns_under, read_picture_set, unread_pictures
 
@@ -49,14 +50,34 @@ def vet_stimuli(materials: Materials[RlwmSetup]) -> None:
     for files in (*standard, *variants):
         _refuse_alike({file: _checksum(root / file) for file in files}, f"picture in {root}")
     _vet_words(materials)
+    has_variants = any(cell.condition == "variants" for cell in protocol.learning.cells_shown)
+    for files in variants if protocol.one_palette and protocol.pictures and has_variants else ():
+        if pair := palette.twins([root / file for file in files]):
+            raise InputError(
+                f"{pair[0]} and {pair[1].name} differ only in colour, and one palette would make "
+                "them the same. Change one, or set one_palette: no in the protocol."
+            )
+
+
+def tint_of(materials: Materials[RlwmSetup], category: Category, noun: str) -> str | None:
+    """Return the colour that a noun's variants are drawn in, if the protocol has one palette."""
+    protocol = materials.setup.protocol
+    if not protocol.one_palette:
+        return None
+    root = picture_root(materials.files, protocol)
+    return palette.common_tint(tuple(root / file for file in category.variants[noun]))
 
 
 def contact_sheet(materials: Materials[RlwmSetup]) -> Sheet:
     root, texts = picture_root(materials.files, materials.setup.protocol), materials.setup.texts
-    return {
-        name: [(texts.word(noun), Picture(root / file, noun, 0.9)) for noun, file in own.pictures]
-        for name, own in materials.categories.items()
-    }
+    sheet = Sheet()
+    for name, category in materials.categories.items():
+        shown = [Picture(root / file, noun, 0.9) for noun, file in category.standard.items()]
+        for noun, files in category.variants.items():
+            tint = tint_of(materials, category, noun)
+            shown += [Picture(root / file, noun, 0.9, tint) for file in files]
+        sheet[name] = [(texts.word(picture.noun), picture) for picture in shown]
+    return sheet
 
 
 def _checksum(path: Path) -> str:

@@ -15,6 +15,8 @@ class Stimulus(Settings):
     picture: str | None
     """Its path within the picture set; None in the text condition."""
     correct_action: int
+    tint: str | None = None
+    """The colour of its set of variants, where the protocol has one palette."""
 
 
 class Block(Settings):
@@ -55,6 +57,7 @@ class RlwmPlan(Plan):
     setup: RlwmSetup
     blocks: tuple[Block, ...] = Field(min_length=1)
     nback: tuple[NBackBlock, ...] = ()
+    nback_practice: tuple[NBackBlock, ...] = ()
     retention: tuple[Probe, ...] = ()
 
     def stimulus(self, block: int, stimulus: int) -> Stimulus:

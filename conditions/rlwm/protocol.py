@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from conditions.keys import Key
-from conditions.plan import Protocol
+from conditions.plan import GuidedProtocol
 from conditions.rules import HALF
 from conditions.settings import Degrees, Distinct, Name, Seconds, Settings, Share, lower_case
 
@@ -85,6 +85,11 @@ class NBack(Settings):
     def n_targets(self) -> int:
         return round(self.scored_trials * self.target_share)
 
+    @property
+    def for_practice(self) -> Self:
+        """A short block, with three matches in eight letters."""
+        return self.model_copy(update={"scored_trials": 8, "target_share": 3 / 8})
+
     @model_validator(mode="after")
     def _can_run(self) -> Self:
         if not self.letter_s <= self.deadline_s < self.interval_s:
@@ -102,9 +107,12 @@ class RetentionTest(Settings):
     fixation_s: Seconds
 
 
-class RlwmProtocol(Protocol):
+class RlwmProtocol(GuidedProtocol):
     pictures: str | None = None
     categories: Annotated[tuple[Name, ...], Distinct] | None = None
+    one_palette: bool = False
+    """Whether the pictures of each set of variants are redrawn in one colour."""
+    nback_practice: bool = False
     learning: Learning
     nback: NBack | None = None
     test: RetentionTest | None = None
@@ -114,9 +122,18 @@ class RlwmProtocol(Protocol):
     exclude_answered_below: Share = HALF
 
     OUTSIDE_VERSION: ClassVar[dict[str, Any]] = {
-        **Protocol.OUTSIDE_VERSION,
+        **GuidedProtocol.OUTSIDE_VERSION,
         **dict.fromkeys(("pictures", "exclude_below", "exclude_answered_below"), True),
     }
+    ON_IN_NEW_STUDIES = (*GuidedProtocol.ON_IN_NEW_STUDIES, "one_palette", "nback_practice")
+
+    @property
+    def texts_needed(self) -> set[str]:
+        needed = super().texts_needed | ({"learning_check"} if self.comprehension_check else set())
+        if self.nback and self.nback_practice:
+            parts = ("example", "practice", "missed", "no_match", "practised")
+            needed |= {f"nback_{part}" for part in parts}
+        return needed
 
     def stops_after(self, block: int, n_correct: float, n_answered: float) -> bool:
         """Whether the early stop ends a session with these answers so far. Misses do not count."""

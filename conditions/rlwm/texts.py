@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from conditions.texts import Plain, Texts, blanks
+from conditions.texts import Checks, Plain, Texts, blanks
 
 LearningPage = Annotated[str, blanks("keys", "deadline", "blocks")]
 NBackPage = Annotated[str, blanks("key")]
@@ -21,3 +21,10 @@ class RlwmTexts(Texts):
     nback_instructions: tuple[NBackPage, ...] = Field(min_length=1)
     nback_block: Annotated[str, blanks("key", "block", "blocks", needed="n")]
     test_instructions: tuple[TestPage, ...] = Field(min_length=1)
+
+    learning_check: Checks = ()
+    nback_example: Annotated[str, blanks("key", needed="n")] | None = None
+    nback_practice: Annotated[str, blanks("key", needed="n")] | None = None
+    nback_missed: Annotated[str, blanks("key", "n")] | None = None
+    nback_no_match: Annotated[str, blanks("key", "n")] | None = None
+    nback_practised: Plain | None = None

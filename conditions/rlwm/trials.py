@@ -7,6 +7,7 @@ from typing import Any
 from conditions.paradigm import Materials
 from conditions.plan import shuffled
 from conditions.rlwm import orders
+from conditions.rlwm.pictures import tint_of
 from conditions.rlwm.plan import Block, NBackBlock, Probe, RlwmSetup, Stimulus
 from conditions.rlwm.protocol import Cell
 from stimuli.pictures import Category
@@ -31,6 +32,9 @@ def draw_trials(materials: Materials[RlwmSetup], slot: int, rng: Random) -> dict
         name = names[(part.number + slot) % len(names)]
         stimuli = _stimuli(materials.categories[name], part, rng)
         order = orders.learning_order(len(stimuli), protocol.learning.presentations, rng)
+        if part.cell.condition == "variants":
+            tint = tint_of(materials, materials.categories[name], stimuli[0].noun)
+            stimuli = [stimulus.model_copy(update={"tint": tint}) for stimulus in stimuli]
         blocks.append(
             Block.model_validate(
                 {
@@ -57,6 +61,11 @@ def draw_trials(materials: Materials[RlwmSetup], slot: int, rng: Random) -> dict
             for stimulus in range(1, block.set_size + 1)
         ]
         trials["retention"] = orders.passes_without_repeat(learned, protocol.test.passes, rng)
+    if nback and protocol.nback_practice:  # Last, so that the setting changes no other draw.
+        trials["nback_practice"] = [
+            NBackBlock(number=number, n=n, letters=orders.nback_letters(n, nback.for_practice, rng))
+            for number, n in enumerate(sorted(set(nback.levels)), 1)
+        ]
     return trials
 
 

@@ -5,6 +5,7 @@ from enum import Enum, auto
 import pandas as pd
 
 from conditions.errors import InputError
+from conditions.forms import FORMS_NAME
 from conditions.study.session import EVENTS_FILE, PLAN_FILE, TRIALS_FILE, StoredSession
 
 
@@ -39,7 +40,7 @@ def is_part_of(part: StoredSession, whole: StoredSession) -> bool:
 
 def compare(copy: StoredSession, readable: StoredSession) -> dict[str, Holds]:
     """Say what each of a copy's files holds, against those of a copy whose plan can be read."""
-    phases = {readable.csv(phase).name: phase for phase in readable.n_planned}
+    phases = {readable.csv(phase).name: phase for phase in (*readable.n_planned, FORMS_NAME)}
     found = {}
     for name in readable.own_names:
         found[name] = _compare_bytes(copy.contents(name), readable.contents(name))

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-State = Literal["finished", "stopped early", "unfinished"]
+State = Literal["finished", "stopped early", "declined", "unfinished"]
 
 
 class Event(BaseModel):
@@ -31,7 +31,14 @@ class Event(BaseModel):
     """At ``begin``: the phase whose first trial is now on disk."""
     state: State = "unfinished"
     payment: float | None = None
+    seconds: float | None = None
+    farewell: str = ""
+    """At ``end``: the last page, which waits until any closing forms are done."""
+    correct: bool | None = None
+    """At ``comprehension``: whether a question on the instructions was answered rightly."""
     sha256: dict[str, str] = Field(default_factory=dict)
+    answers: int = 0
+    """How many rows the forms had by then."""
     rows: dict[str, int] | None = None
     """At ``start``, ``stop`` and ``end``: how many rows each phase has."""
 

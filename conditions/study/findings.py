@@ -90,6 +90,8 @@ def incidents(session: StoredSession) -> list[str]:
     who, texts = session.participant, []
     if losses := sum(pause.reason == "focus" for pause in session.log.of_kind("pause")):
         texts.append(f"{who}: another program came to the front and paused it {losses} time(s).")
+    if session.can_go_on and session.state != "unfinished":
+        texts.append(f"{who}: the task is over, and its closing forms are not. It can be resumed.")
     for step in (step.model_dump() for step in session.log.of_kind("clock step")):
         if isinstance(trial := step.get("trial"), dict):
             texts.append(
@@ -149,6 +151,8 @@ def _of_session(inventory: Inventory, session: StoredSession) -> Iterator[str]:
         yield f"{where} is damaged, and is not analysed: {session.fault.rstrip('.')}."
     elif changed := session.changed_files():
         yield f"{who}: changed since recording, and analysed as it is now: {', '.join(changed)}."
+    if session.lost_answers:
+        yield f"{where} lacks answers to its forms: {session.lost_answers}."
     if not session.fault and session.readable_phases != list(session.n_planned):
         lost = [phase for phase in session.n_planned if phase not in session.readable_phases]
         yield f"{where}: its {listed(lost)} file cannot be read, so that part is not analysed."
@@ -185,8 +189,10 @@ def _differences(inventory: Inventory, sessions: list[StoredSession]) -> Iterato
             whats.append(
                 f"protocol {used.version}{script}, not the study's {version}; apart unless pooled"
             )
-        if used.texts.model_dump() != present.texts.model_dump():
+        if used.texts.differs_from(present.texts):
             whats.append("other texts than the study's")
+        if used.forms != present.forms:
+            whats.append("other forms than the study's")
         if used.seed != present.seed:
             whats.append(f"seed {used.seed}, not the study's, so outside its counterbalancing")
         for what in whats:

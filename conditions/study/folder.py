@@ -115,6 +115,15 @@ class Study:
         listed = self.settings.experiments or self.protocols
         return list(dict.fromkeys(defined.get(experiment_key(name), name) for name in listed))
 
+    def about(self, experiment: str) -> str:
+        """Return the comment with which an experiment's protocol file opens."""
+        first = (
+            self.protocols[experiment]
+            .read_text(encoding="utf-8-sig", errors="replace")
+            .partition("\n")[0]
+        )
+        return first.strip("# .\r")[:80] if first.startswith("#") else "one of this study's own"
+
     def experiment_name(self, typed: str) -> str:
         """Return the experiment that was meant. One with sessions may have lost its protocol."""
         recorded = [path.name for place in (DATA, PILOT) for path in self.root.glob(f"{place}/*")]

@@ -1,4 +1,4 @@
-"""Who is in a study. Status, gathering, the launcher, analysis and export all read this.
+"""Who is in a study. Status, gathering, the lab window, analysis and export all read this.
 
 Every folder that looks like data becomes an `Entry`: it is used, or it has a reason.
 """
@@ -18,11 +18,13 @@ from conditions.study.exclusions import Exclusion, Exclusions, listed_for, study
 from conditions.study.folder import CONFLICTS, DATA, PILOT, SET_ASIDE, Study
 from conditions.study.ids import id_key, same_id
 from conditions.study.materials import declare_own_paradigms, load_materials, read_protocol
-from conditions.study.mends import read_mends
+from conditions.study.mends import MENDS
 from conditions.study.renaming import ids_given_by_renaming
 from conditions.study.scanning import Scan, enclosing_study, is_marked, scan_folder
 from conditions.study.session import StoredSession
 from conditions.study.withdrawals import ANOTHER_STUDY, Withdrawal, read_withdrawals
+
+DECLINED = "declined consent"
 
 
 class Standing(Enum):
@@ -52,13 +54,14 @@ class Inventory:
         """``loose`` is for sessions that lie in no study, and so cannot be out of place."""
         self.study, self.scan, self._loose = study, scan, loose
         self.withdrawals = read_withdrawals(study.root)
-        self.mends = read_mends(study.root)
+        self.mends = MENDS.read(study.root)
         found = [StoredSession(folder, self.mends) for folder in folders]
         self.mends[:0] = ids_given_by_renaming(study, found, list(filter(self.is_at_home, found)))
         self.entries = self._sorted_out(found)
         self.sessions = [e.session for e in self.entries if e.standing is Standing.USED]
         self._present: dict[str, Setup | InputError] = {}
         self._rules: dict[tuple[str, str], Rules] = {}
+        self._selections: dict[StoredSession, Selection] = {}
 
     @cached_property
     def exclusions(self) -> Exclusions:
@@ -131,12 +134,18 @@ class Inventory:
 
     def why_unusable(self, session: StoredSession, extra: Exclusions | None = None) -> str | None:
         """Say why a session is left out before any exclusion rule is applied to its answers."""
-        states = {"unfinished": "unfinished", "stopped early": "stopped early for low accuracy"}
+        states = {
+            "unfinished": "unfinished",
+            "stopped early": "stopped early for low accuracy",
+            "declined": DECLINED,
+        }
         return self.listed(session, extra) or session.fault or states.get(session.state)
 
     def selection(self, session: StoredSession) -> Selection:
         """Apply the exclusion rules to one session that has no `StoredSession.fault`."""
-        return self.rules(session.plan.setup).apply(session.trials)
+        if session not in self._selections:
+            self._selections[session] = self.rules(session.plan.setup).apply(session.trials)
+        return self._selections[session]
 
     def why_left_out(self, session: StoredSession) -> str | None:
         return self.why_unusable(session) or self.selection(session).exclusion

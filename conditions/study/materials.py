@@ -5,15 +5,21 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from conditions.errors import InputError, unknown
+from conditions.files import DEFAULTS
 from conditions.paradigm import Materials, Paradigm
 from conditions.plan import Protocol, Setup
 from conditions.registry import PARADIGMS, SHIPPED_PARADIGMS
 from conditions.scripts import load_script, procedure_code
 from conditions.settings import read_yaml, validated
 from conditions.study.folder import SHIPPED, Study
+from conditions.study.form_files import read_forms
 from conditions.study.ids import experiment_key
 from conditions.texts import Texts
+
+TEXTS = "texts.yaml"
 
 
 def load_materials(study: Study, experiment: str) -> Materials[Any]:
@@ -27,7 +33,8 @@ def load_materials(study: Study, experiment: str) -> Materials[Any]:
         experiment=experiment,
         seed=study.settings.seed,
         protocol=protocol,
-        texts=_read_texts(study.files.find(protocol.texts), paradigm),
+        texts=_read_texts(study.files.find(protocol.texts), paradigm, protocol),
+        forms=read_forms(protocol, study.files, path),
         procedure=procedure_code(script, paradigm) if script else "",
     )
     return paradigm.completed(setup, study.files, path)
@@ -85,9 +92,25 @@ def shipped_setup(experiment: str) -> Setup | None:
     return load_materials(SHIPPED, experiment).setup if shipped_paradigm(experiment) else None
 
 
-def _read_texts(path: Path, paradigm: Paradigm[Any, Any]) -> Texts:
+def texts_to_add(path: Path, protocol: Protocol) -> str:
+    """Return, as lines of YAML, the shipped texts that a protocol needs and this file lacks."""
+    own = read_yaml(path)
+    lacking = {name for name in protocol.texts_needed if not own.get(name)}
+    if not lacking:
+        return ""
+    shipped = {name: text for name, text in read_yaml(DEFAULTS / TEXTS).items() if name in lacking}
+    return yaml.safe_dump(shipped, allow_unicode=True, sort_keys=False, width=1000)
+
+
+def _read_texts(path: Path, paradigm: Paradigm[Any, Any], protocol: Protocol) -> Texts:
     """Read a paradigm's texts from a file that also holds those of the others."""
     own = set(paradigm.texts_type.model_fields)
     others = {name for each in PARADIGMS.values() for name in each.texts_type.model_fields} - own
     values = {name: text for name, text in read_yaml(path).items() if name not in others}
-    return validated(path, values, paradigm.texts_type)
+    texts = validated(path, values, paradigm.texts_type)
+    if not all(getattr(texts, name) for name in protocol.texts_needed):
+        raise InputError(
+            f"{path} lacks texts that the protocol's settings show. Add these, in your "
+            f"participants' language:\n{texts_to_add(path, protocol)}"
+        )
+    return texts

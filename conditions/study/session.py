@@ -15,6 +15,7 @@ import pandas as pd
 from conditions.columns import Column, Source
 from conditions.disk import BACKUP
 from conditions.errors import InputError, explain
+from conditions.forms import ANSWERS, FORMS_NAME
 from conditions.markers import MARKERS
 from conditions.paradigm import Paradigm, Row
 from conditions.plan import Plan
@@ -123,6 +124,19 @@ class StoredSession:
     def state(self) -> State:
         return self.log.last("end").state
 
+    @property
+    def started(self) -> str:
+        """The date and time on its PC, to the minute."""
+        starts = self.log.of_kind("start")
+        return starts[0].time[:16].replace("T", " ") if starts else ""
+
+    @property
+    def can_go_on(self) -> bool:
+        """Whether anything is left to do. A finished task counts even with closing forms left."""
+        if self.state in ("unfinished", "declined"):
+            return self.state == "unfinished"
+        return bool(self.plan.setup.forms.after) and not self.log.of_kind("close")
+
     # Its files.
 
     def planned_rows(self) -> dict[str, list[Row]]:
@@ -140,7 +154,7 @@ class StoredSession:
     @property
     def own_names(self) -> list[str]:
         """The files that cuelab writes for it, in the order that is safe to copy them in."""
-        tables = (*self.n_planned, MARKERS_NAME)
+        tables = (*self.n_planned, FORMS_NAME, MARKERS_NAME)
         return [PLAN_FILE, *(self.csv(name).name for name in tables), EVENTS_FILE]
 
     def file_names(self) -> list[str]:
@@ -176,8 +190,16 @@ class StoredSession:
     def table(self, phase: str) -> pd.DataFrame:
         """Return a phase's rows, under the session's present ID and source."""
         if phase not in self._tables:
-            self._tables[phase] = self._read(self.csv(phase), self.paradigm.phase(phase).columns)
+            self._tables[phase] = self._read(self.csv(phase), self.columns(phase))
         return self._tables[phase].assign(participant=self.participant, source=self.source)
+
+    def columns(self, phase: str) -> tuple[Column, ...]:
+        return ANSWERS if phase == FORMS_NAME else self.paradigm.phase(phase).columns
+
+    @property
+    def answers(self) -> pd.DataFrame:
+        """The answers to its forms."""
+        return self.table(FORMS_NAME)
 
     @cached_property
     def markers(self) -> pd.DataFrame:
@@ -248,6 +270,19 @@ class StoredSession:
         if not found and any(e.phase == phase or name in e.sha256 for e in self.log.events):
             return f"{name} is missing or empty, and trials were recorded in it"
         return None
+
+    @property
+    def lost_answers(self) -> str | None:
+        """Say how the answers to its forms fall short of what the log shows, if they do."""
+        name = self.csv(FORMS_NAME).name
+        try:
+            found = len(self.answers)
+        except InputError as error:
+            return str(error).rstrip(".")
+        recorded = max((event.answers for event in self.log.events), default=0)
+        return (
+            f"{name} has {found} answers, and {recorded} were given" if found < recorded else None
+        )
 
     def _missing_data(self) -> str | None:
         unfinished = self.state == "unfinished"

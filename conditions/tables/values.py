@@ -10,7 +10,7 @@ import pandas as pd
 
 from conditions.columns import Column
 from conditions.tables.faults import notes, row_error
-from conditions.tables.writing import FORMULA_STARTS
+from conditions.tables.writing import as_typed
 
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "."}
 _FLAGS = {
@@ -98,8 +98,7 @@ def _text(column: Column, text: str) -> str | None:
         return None
     if column.levels and lowered not in column.levels:
         raise ValueError(f"which is not one of {', '.join(column.levels)}")
-    if text.startswith("'") and text[1:].startswith(FORMULA_STARTS):
-        text = text[1:]
+    text = as_typed(text)
     if column.name == "participant":  # Some programs save the ID 7 as 7.0.
         text = re.sub(r"^(\d+)[.,]0$", r"\1", text)
     return lowered if column.levels else unicodedata.normalize("NFC", text)

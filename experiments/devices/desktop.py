@@ -20,11 +20,8 @@ class Monitor:
 
 
 def require_display() -> None:
-    """Raise `InputError` where no window can open. PsychoPy and Qt would crash instead."""
-    if sys.platform == "win32":
-        # Real pixels under any display scaling. Qt asks for the same, but only the launcher has Qt.
-        per_monitor = ctypes.c_void_p(-4)
-        ctypes.windll.user32.SetProcessDpiAwarenessContext(per_monitor)
+    """Raise `InputError` where no window can open. PsychoPy would crash instead."""
+    _use_real_pixels()
     try:
         from psychopy import visual  # noqa: F401
     except OSError as error:
@@ -38,11 +35,22 @@ def require_display() -> None:
 
 
 def monitors() -> list[Monitor]:
-    require_display()
-    import pyglet
+    """List them in PsychoPy's order, or none if there is no display."""
+    _use_real_pixels()
+    try:
+        import pyglet.canvas
 
-    screens = pyglet.canvas.get_display().get_screens()
+        screens = pyglet.canvas.get_display().get_screens()
+    except Exception:  # Each system has its own kind.
+        return []
     return [Monitor(screen.width, screen.height, screen.x, screen.y) for screen in screens]
+
+
+def let_others_come_forward() -> None:
+    """Windows keeps a new program's window behind, unless the one in front allows otherwise."""
+    if sys.platform == "win32":
+        any_process = -1
+        ctypes.windll.user32.AllowSetForegroundWindow(any_process)
 
 
 def is_in_front(handle: Any, by_its_events: bool) -> bool:
@@ -62,3 +70,10 @@ def keep_on_top(handle: Any, on_top: bool) -> None:
         ctypes.windll.user32.SetWindowPos(window, after, 0, 0, 0, 0, only_the_order)
     elif sys.platform == "darwin":
         handle.set_fullscreen(on_top)  # A full screen there shuts out every other program.
+
+
+def _use_real_pixels() -> None:
+    """Have Windows' display scaling stretch nothing."""
+    if sys.platform == "win32":
+        per_monitor = ctypes.c_void_p(-4)
+        ctypes.windll.user32.SetProcessDpiAwarenessContext(per_monitor)

@@ -12,7 +12,18 @@ from conditions.pc import PcSettings
 from experiments.devices import desktop, layout
 from experiments.devices.clock import SteadyClock
 from experiments.runtime.display import Display
-from experiments.runtime.scenes import Click, ClockStep, Focus, Input, Placed, Press, Release, Scene
+from experiments.runtime.scenes import (
+    ERASE,
+    Click,
+    ClockStep,
+    Focus,
+    Input,
+    Placed,
+    Press,
+    Release,
+    Scene,
+    Typed,
+)
 from stimuli.drawing import draw
 from stimuli.items import MAX_WIDTH, Item
 
@@ -22,6 +33,7 @@ WINDOWED_PX = (1024, 768)
 class PsychoPyDevice:
     def __init__(self, pc: PcSettings | None = None, *, windowed: bool = False) -> None:
         pc = pc or PcSettings()
+        desktop.require_display()
         monitor = _chosen_monitor(pc)
         import psychopy
         from psychopy import logging, visual
@@ -58,6 +70,8 @@ class PsychoPyDevice:
         self.window.winHandle.push_handlers(
             on_mouse_press=self._on_mouse_press,
             on_mouse_drag=self._on_mouse_drag,
+            on_text=self._on_text,
+            on_text_motion=self._on_text_motion,
             on_activate=lambda: self._on_focus(True),
             on_deactivate=lambda: self._on_focus(False),
             on_close=lambda: True,  # Closing the window would lose the trial. Staff keys stop it.
@@ -154,6 +168,15 @@ class PsychoPyDevice:
         if has_focus != self._has_focus:
             self._has_focus = has_focus
             self._events.append(Focus(has_focus, self.now()))
+
+    def _on_text(self, text: str) -> None:
+        self._events.append(Typed(text, self.now()))
+
+    def _on_text_motion(self, motion: int) -> None:
+        from pyglet.window import key
+
+        if motion == key.MOTION_BACKSPACE:
+            self._on_text(ERASE)
 
     def _on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
         if not self._has_focus:

@@ -1,4 +1,4 @@
-"""Carrying what was decided on a PC into the study: mends, withdrawals and exclusions."""
+"""Carrying what was decided on a PC into the study: mends, withdrawals, exclusions and notes."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,7 +10,8 @@ from conditions.study.exclusions import Exclusion, Exclusions
 from conditions.study.folder import Study
 from conditions.study.ids import same_id
 from conditions.study.inventory import Inventory, take_inventory
-from conditions.study.mends import save_mends
+from conditions.study.mends import MENDS
+from conditions.study.notes import NOTES
 from conditions.study.withdrawals import ANOTHER_STUDY, add_withdrawals
 
 
@@ -26,7 +27,7 @@ def carry_mends(study: Study, sources: list[Inventory]) -> list[Notice]:
     erased = {code for withdrawal in own.withdrawals for code in withdrawal.sessions}
     offered = dict.fromkeys(mend for source in sources for mend in source.mends)
     new = [mend for mend in offered if mend not in own.mends and mend.session not in erased]
-    save_mends(study.root, [*own.mends, *new])
+    MENDS.save(study.root, [*own.mends, *new])
     return [Notice(mend.description) for mend in new]
 
 
@@ -93,6 +94,22 @@ def carry_exclusions(study: Study, source: Inventory) -> list[Notice]:
             Notice(f"{e.participant} is excluded ({e.reason}), as listed in {where}.") for e in new
         ]
     return notices + unread_lists(where, offered)
+
+
+def carry_notes(study: Study, source: Inventory) -> list[Notice]:
+    try:
+        offered = NOTES.read(source.study.root)
+        held = NOTES.read(study.root) if offered else []
+    except (InputError, OSError) as error:
+        return [Notice(f"NOT CARRIED: {explain(error)}", is_safe=False)]
+    if not offered:
+        return []
+    own, is_foreign = take_inventory(study), _is_another_study(source, study)
+    new = [note for note in offered if note not in held and not note.is_of_the_withdrawn(own)]
+    strange = [note for note in new if is_foreign and not note.session]
+    NOTES.save(study.root, [*held, *(note for note in new if note not in strange)])
+    why = f"{source.study.root} has another seed, so that may be somebody else"
+    return [Notice(f"NOT CARRIED: a note on {n.participant}; {why}.", False) for n in strange]
 
 
 def unread_lists(folder: Path, in_force: Exclusions) -> list[Notice]:

@@ -10,6 +10,7 @@ from conditions.plan import Plan
 from conditions.registry import paradigm_of
 from conditions.study.findings import list_problems
 from conditions.study.folder import Study
+from conditions.study.form_files import refuse_placeholder
 from conditions.study.inventory import take_inventory
 from conditions.study.materials import load_materials
 from conditions.tables.finding import is_junk
@@ -34,6 +35,7 @@ def check_files(study: Study) -> dict[str, Any]:
             setup = launch.vetted(study, plan).plan.setup
         for screens in screens_of(plan, study.files):
             checks.check_scenes(screens.every_other(materials))
+        refuse_placeholder(setup.forms, study.files)
         findings[experiment] = f"protocol {setup.version}; texts and stimuli are sound"
     running = [study.protocols[experiment] for experiment in study.experiments]
     files = [path for path in sorted(study.root.glob("protocols/*")) if not is_junk(path.name)]

@@ -148,7 +148,7 @@ class Receiver:
         was_damaged = bool(_damage(copy))
         is_whole = source.state != "unfinished" and not _damage(source)
         can_repair = was_damaged and (is_whole or differing == [PLAN_FILE])
-        is_closed = not was_damaged and copy.state != "unfinished"
+        is_closed = not was_damaged and not copy.can_go_on
         if (differing and not can_repair) or (lacking and is_closed):
             return None
         if not lacking and not differing:
@@ -246,6 +246,7 @@ def _damage(session: StoredSession) -> str | None:
     if not session.code:
         return f"it has no {EVENTS_FILE}"
     try:
-        return next(filter(None, map(session.shortfall, session.n_planned)), None)
+        lacking = [*map(session.shortfall, session.n_planned), session.lost_answers]
+        return next(filter(None, lacking), None)
     except InputError as error:
         return str(error)

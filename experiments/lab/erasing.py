@@ -10,7 +10,8 @@ from conditions.study.folder import PLACES, Study
 from conditions.study.ids import same_id
 from conditions.study.inventory import Inventory, Standing, take_inventory
 from conditions.study.locks import session_lock
-from conditions.study.mends import save_mends
+from conditions.study.mends import MENDS
+from conditions.study.notes import NOTES
 from conditions.study.rescue import rescued_sessions
 from conditions.study.scanning import STAGING, scan_folder
 from conditions.study.session import EVENTS_FILE, PLAN_FILE, SCRIPT_FILE, TRIALS_FILE, StoredSession
@@ -51,11 +52,14 @@ def erase_withdrawn(study: Study) -> list[str]:
     for rescued in (each for each in rescued_sessions() if each.code in codes):
         shutil.rmtree(rescued.folder)
 
-    save_mends(study.root, [mend for mend in inventory.mends if mend.session not in codes])
+    MENDS.save(study.root, [mend for mend in inventory.mends if mend.session not in codes])
     gathered = exclusions.gathered_exclusions(study.root).entries
     kept = [entry for entry in gathered if not _is_of_the_withdrawn(entry, inventory, codes)]
     if len(kept) < len(gathered):
         exclusions.save_gathered(study.root, kept)
+    remaining = take_inventory(study)
+    notes = [note for note in NOTES.read(study.root) if not note.is_of_the_withdrawn(remaining)]
+    NOTES.save(study.root, notes)
     whole = [session.folder for session in sessions if session.code or not session.unreadable]
     return [inventory.where(path) for path in (*whole, *strays)]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from conditions.console import progress
 from conditions.errors import InputError, explain
 from conditions.study.exclusions import Exclusions
 from conditions.study.folder import Study
@@ -45,8 +46,8 @@ def gather(study: Study, paths: Iterable[Path]) -> Gathered:
     """Copy every session under some folders into the study, and say what became of each.
 
     It is safe to repeat or interrupt, changes nothing in the sources, and overwrites no recorded
-    row. Exclusions, mends and withdrawals come along, and so do any trials of the study's sessions
-    that had to be saved elsewhere on this PC.
+    row. Exclusions, mends, withdrawals and notes come along, and so do any trials of the study's
+    sessions that had to be saved elsewhere on this PC.
     """
     paths = [Study.at(path).root for path in paths]
     for path in paths:
@@ -70,10 +71,14 @@ def gather(study: Study, paths: Iterable[Path]) -> Gathered:
         entries = [entry for source in sources for entry in source.entries]
         # A session in use gets its place before any copy or rival of it does.
         entries.sort(key=lambda entry: entry.standing is not Standing.USED)
-        outcomes = [receiver.receive(entry) for entry in entries]
+        outcomes = [
+            receiver.receive(entry) for entry in progress(entries, len(entries), "Gathering")
+        ]
         for rescued in rescued_beyond(take_inventory(study).sessions):
             outcomes.append(receiver.receive(Entry(rescued, Standing.USED)))
         notices += [Notice(f"Erased {where}: they withdrew.") for where in erase_withdrawn(study)]
+        for source in sources:
+            notices += carrying.carry_notes(study, source.inventory)
         notices += receiver.stray_files(entries) + _awaiting_confirmation(study)
     return Gathered(outcomes, list(dict.fromkeys(notices)))
 

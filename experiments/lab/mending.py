@@ -1,6 +1,5 @@
 """Correcting what a session counts as: its ID, whether it is a pilot, or whether it counts."""
 
-from datetime import UTC, datetime
 from pathlib import Path
 
 from conditions.disk import free_folder, move_folder
@@ -8,8 +7,9 @@ from conditions.errors import InputError
 from conditions.study.folder import CONFLICTS, SET_ASIDE, Study
 from conditions.study.ids import clean_id, same_id
 from conditions.study.inventory import Entry, Inventory, Standing, take_inventory
+from conditions.study.journal import now
 from conditions.study.locks import session_lock, study_lock
-from conditions.study.mends import Change, Mend, save_mends
+from conditions.study.mends import MENDS, Change, Mend
 from conditions.study.session import StoredSession
 
 
@@ -41,7 +41,7 @@ def mend(
             if "use" in changes and not inventory.is_at_home(session):
                 home = study.home(session.experiment, session.source)
                 move_folder(session.folder, home / session.participant)
-            save_mends(study.root, inventory.mends)
+            MENDS.save(study.root, inventory.mends)
         if entry.standing is Standing.USED:
             made += _promote_rival(study, session, old_id, old_source)
         put_in_place(study)
@@ -128,10 +128,9 @@ def _record(
     inventory: Inventory, session: StoredSession, change: Change, new_id: str | None, reason: str
 ) -> Mend:
     """Add a mend to the inventory's, which the session then goes by. It is not saved yet."""
-    now = datetime.now(UTC).isoformat(timespec="microseconds")
     made = Mend(
         # This PC's clock may be behind that of the PC which mended the session before.
-        time=max([now, *(earlier.time for earlier in session.mends)]),
+        time=max([now(), *(earlier.time for earlier in session.mends)]),
         session=session.code,
         experiment=session.experiment,
         participant=session.participant,
@@ -173,5 +172,5 @@ def _promote_rival(study: Study, mended: StoredSession, old_id: str, source: str
     if inventory.find(mended.experiment, old_id, source) or len({s.code for s in rivals}) != 1:
         return []
     made = _record(inventory, rivals[0], "use", None, "the other session with its ID was mended")
-    save_mends(study.root, inventory.mends)
+    MENDS.save(study.root, inventory.mends)
     return [made]

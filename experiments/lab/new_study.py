@@ -4,22 +4,21 @@ import re
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
-import yaml
 
 from conditions.disk import write_whole
 from conditions.errors import InputError, unknown
 from conditions.files import DEFAULTS
 from conditions.registry import PARADIGMS, SHIPPED_PARADIGMS
+from conditions.settings import read_yaml
 from conditions.study.folder import SHIPPED, STUDY_FILE, Study
-from conditions.study.ids import MAX_ID_LENGTH, experiment_key, is_experiment_name
+from conditions.study.ids import MAX_ID_LENGTH, experiment_key, id_fault, is_experiment_name
 from conditions.study.inventory import take_inventory
-from conditions.study.materials import read_protocol
-from conditions.tables.delimited import decoded
+from conditions.study.materials import read_protocol, shipped_paradigm
 from conditions.tables.finding import SUFFIXES, table_file
 from conditions.tables.writing import table_bytes
+from experiments.lab.editing import add_lacking_texts, placed_forms, text_of, with_settings
 from experiments.launch import shipped_script
 
 STUDY_SETTINGS = """\
@@ -35,6 +34,7 @@ def init_study(
     participants: int = 30,
     pcs: int = 1,
     seed: int | None = None,
+    forms: Sequence[str] = (),
 ) -> list[str]:
     """Give a study a seed, a roster and editable materials.
 
@@ -46,6 +46,8 @@ def init_study(
         The roster's length, and the number of PCs to spread it over.
     seed
         By default that of the sessions already in the folder, or else a random one.
+    forms
+        The shipped forms that every experiment is to have.
 
     Returns
     -------
@@ -55,11 +57,16 @@ def init_study(
     if study.initialised:
         raise InputError(f"{study.root} is already a study. Edit its files, or name a new folder.")
     names = [study.experiment_name(name) for name in experiments] or list(study.protocols)
+    real = [s.plan.setup.seed for s in take_inventory(study).sessions if s.source == "real"]
     if seed is None:
-        real = [s.plan.setup.seed for s in take_inventory(study).sessions if s.source == "real"]
         seed = real[0] if real else secrets.randbelow(10**9)
     shipped = [DEFAULTS / "texts.yaml", *sorted(DEFAULTS.glob("*/*"))]
     files = {path.relative_to(DEFAULTS).as_posix(): path.read_bytes() for path in shipped}
+    listing = placed_forms(SHIPPED, forms)
+    for name, path in SHIPPED.own_protocols.items():
+        # A folder that has sessions is a study under way, whose experiments must not change.
+        text = text_of(path) if real else _as_new(path)
+        files[f"protocols/{name}.yaml"] = with_settings(text, listing).encode()
     files["roster.csv"] = table_bytes(_roster(participants, pcs))
     files["exclusions.csv"] = b"participant,reason,experiment\n"
     kept = []
@@ -79,6 +86,29 @@ def init_study(
     return kept
 
 
+def unused_folder(place: str, name: str) -> Study:
+    """Return the folder for a new study, refusing one that is in use or lies in another study."""
+    parent = Path(
+        place.strip().strip('"')
+    ).expanduser()  # Windows puts quotes around a copied path.
+    if not (parent.is_absolute() and parent.is_dir()):
+        raise InputError(f"There is no folder {parent}.")
+    if fault := id_fault(name.strip()):
+        raise InputError(f"'{name}' cannot name a study: {fault}.")
+    study = Study.at(parent / name.strip())
+    if outer := [folder for folder in study.root.parents if Study(folder).initialised]:
+        raise InputError(f"{outer[0]} is a study itself. Choose a folder outside it.")
+    if study.root.exists() and any(study.root.iterdir()):
+        raise InputError(f"{study.root} is there already. Open it, or choose another name.")
+    return study
+
+
+def templates_for(study: Study) -> dict[str, Study]:
+    """Return what a new experiment can be a copy of, each with the folder that has it."""
+    own = [name for name in study.own_protocols if not shipped_paradigm(name)]
+    return dict.fromkeys(SHIPPED.own_protocols, SHIPPED) | dict.fromkeys(own, study)
+
+
 def add_experiment(
     study: Study, name: str, template: str, *, own_script: bool = False
 ) -> list[Path]:
@@ -90,13 +120,13 @@ def add_experiment(
     if not study.initialised:
         raise InputError(f"{study.root} is not a study yet. Make it one with: cuelab init")
     name = _new_name(study, name)
-    templates = {experiment_key(each): (study, each) for each in study.own_protocols}
-    templates |= {experiment_key(each): (SHIPPED, each) for each in SHIPPED.own_protocols}
+    templates = {experiment_key(each): (of, each) for each, of in templates_for(study).items()}
     if experiment_key(template) not in templates:
         raise unknown("template", template, templates)
     origin, template = templates[experiment_key(template)]
     protocol = read_protocol(origin, origin.own_protocols[template])
-    text = _text_of(origin.own_protocols[template])
+    path = origin.own_protocols[template]
+    text = _as_new(path) if origin == SHIPPED else text_of(path)
 
     # A table that the template names is copied, so that editing one experiment changes no other.
     files, paradigm = {}, protocol.paradigm
@@ -105,27 +135,34 @@ def add_experiment(
             named = origin.files.own(value)
             table = table_file(named.parent, named.stem) or named
             files[f"designs/{name}{table.suffix}"] = table.read_bytes()
-            text = _with_setting(text, setting, f"designs/{name}{table.suffix}")
+            text = with_settings(text, {setting: f"designs/{name}{table.suffix}"})
     if own_script:
         shipped = None if protocol.script else PARADIGMS[protocol.paradigm].script
         script = origin.files.own(protocol.script or "")
-        code = _text_of(shipped_script(template, shipped) if shipped else script)
+        code = text_of(shipped_script(template, shipped) if shipped else script)
         code = re.sub(r'run_script\("[^"]*"', f'run_script("{name}"', code)
         if paradigm not in SHIPPED_PARADIGMS:  # The copy declares a paradigm of its own.
             code, paradigm = re.sub(f"([\"']){re.escape(paradigm)}\\1", f'"{name}"', code), name
         files[f"scripts/{name}.py"] = code.encode()
-        text = _with_setting(text, "script", f"scripts/{name}.py")
-    files[f"protocols/{name}.yaml"] = _with_setting(text, "paradigm", paradigm).encode()
+        text = with_settings(text, {"script": f"scripts/{name}.py"})
+    files[f"protocols/{name}.yaml"] = with_settings(text, {"paradigm": paradigm}).encode()
 
     for file, data in files.items():
         if (path := study.root / file).exists() and path.read_bytes() != data:
             raise InputError(f"{path} is there already. Choose another name.")
     names = ", ".join([*study.experiments, name])
-    settings = _with_setting(_text_of(study.root / STUDY_FILE), "experiments", f"[{names}]")
+    settings = with_settings(text_of(study.root / STUDY_FILE), {"experiments": f"[{names}]"})
     for file, data in files.items():
         write_whole(study.root / file, data)
+    add_lacking_texts(study, study.root / f"protocols/{name}.yaml")
     write_whole(study.root / STUDY_FILE, settings.encode())
     return [study.root / file for file in reversed(files)]
+
+
+def _as_new(shipped: Path) -> str:
+    settings = read_protocol(SHIPPED, shipped).ON_IN_NEW_STUDIES
+    offered = read_yaml(shipped)
+    return with_settings(text_of(shipped), {name: "yes" for name in settings if name in offered})
 
 
 def _roster(participants: int, pcs: int) -> pd.DataFrame:
@@ -149,18 +186,3 @@ def _new_name(study: Study, typed: str) -> str:
     if experiment_key(name) in map(experiment_key, taken):
         raise InputError(f"There is already an experiment {name}. Choose another name.")
     return name
-
-
-def _text_of(path: Path) -> str:
-    return decoded(path.read_bytes()).replace("\r\n", "\n")
-
-
-def _with_setting(text: str, name: str, value: str) -> str:
-    """Set one top-level value in YAML text, leaving the comments and all else as they are."""
-    document: Any = yaml.compose(text)
-    for key, old in document.value:
-        if key.value == name:
-            is_block_list = isinstance(old, yaml.SequenceNode) and not old.flow_style
-            end = (old.value[-1] if is_block_list else old).end_mark.index
-            return f"{text[: key.end_mark.index]}: {value}{text[end:]}"
-    return f"{text.rstrip()}\n{name}: {value}\n"

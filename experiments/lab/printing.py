@@ -1,7 +1,5 @@
 """How checks, a study's status and a gather read in a terminal."""
 
-from contextlib import suppress
-
 import pandas as pd
 
 from conditions.console import print_table
@@ -27,9 +25,8 @@ def print_pc(pc: PcSettings) -> None:
     print("Settings in", pc_file())
     for name, value in (pc.model_dump() | {"name": pc.label}).items():
         print(f"  {name}: {'none' if value is None else value}")
-    with suppress(InputError):  # The settings can be changed with no display.
-        for number, monitor in enumerate(monitors(), 1):
-            print(f"Monitor {number}: {monitor}")
+    for number, monitor in enumerate(monitors(), 1):
+        print(f"Monitor {number}: {monitor}")
 
 
 def print_status(status: Status) -> None:

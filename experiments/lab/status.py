@@ -1,26 +1,29 @@
 """Where a study stands: who is done, whether the groups balance, who is next, and what is amiss."""
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 
 import pandas as pd
 
 from conditions.errors import InputError
 from conditions.plan import Setup
 from conditions.registry import paradigm_of
-from conditions.rules import EVERYTHING
 from conditions.study.findings import findings
 from conditions.study.folder import Study
-from conditions.study.ids import id_key
-from conditions.study.inventory import Inventory, Standing, take_inventory
+from conditions.study.inventory import Inventory, take_inventory
+from conditions.study.notes import NOTES, Note
 from conditions.study.roster import Roster
-from conditions.study.session import StoredSession
+from experiments.lab.people import Person, people_in
+
+_SESSION_COLUMNS = ["experiment", "source", "participant", "slot", "group", "protocol", "state"]
 
 
 @dataclass(frozen=True)
 class Status:
-    sessions: pd.DataFrame
-    """One row per session; its state is done, unfinished, excluded or damaged."""
+    inventory: Inventory
+    people: dict[str, list[Person]]
+    """By experiment: those that the study runs, and any other that has sessions."""
+    staff_notes: list[Note]
     balance: pd.DataFrame
     """Real participants who are done, by experiment and group."""
     upcoming: pd.DataFrame
@@ -28,17 +31,25 @@ class Status:
     problems: list[str]
     notes: list[str]
 
-
-@dataclass(frozen=True)
-class _Line:
-    experiment: str
-    source: str
-    participant: str
-    slot: int
-    group: str
-    protocol: str
-    state: str
-    note: str
+    @property
+    def sessions(self) -> pd.DataFrame:
+        """One row per session."""
+        rows = [
+            {
+                "experiment": person.experiment,
+                "source": person.source,
+                "participant": person.participant,
+                "slot": person.slot,
+                "group": person.session.plan.group or "",
+                "protocol": person.session.plan.setup.version,
+                "state": person.state,
+                "note": "; ".join([*person.remarks, *person.notes]),
+            }
+            for people in self.people.values()
+            for person in people
+            if person.session
+        ]
+        return pd.DataFrame(rows, columns=[*_SESSION_COLUMNS, "note"])
 
 
 def study_status(study: Study) -> Status:
@@ -49,23 +60,29 @@ def study_status(study: Study) -> Status:
     notes = [finding.text for finding in found if not finding.is_problem]
     if inventory.withdrawn_ids:
         notes.append(f"Withdrawn: {', '.join(inventory.withdrawn_ids)}.")
-    lines = [_line(inventory, session) for session in inventory.sessions]
-    real = [line for line in lines if line.source == "real"]
-    roster = Roster()
+    roster, staff_notes = Roster(), []
     with suppress(InputError):  # It is among the problems.
         roster = study.roster
-    begun = [name for name in study.experiments if any(line.experiment == name for line in real)]
+    try:
+        staff_notes = NOTES.read(study.root)
+    except InputError as error:
+        problems.append(str(error))
+    names = dict.fromkeys([*study.experiments, *(s.experiment for s in inventory.sessions)])
+    people = {name: people_in(inventory, roster, name, staff_notes) for name in names}
+    real = {name: [p for p in people[name] if p.source == "real"] for name in study.experiments}
+    begun = [name for name, own in real.items() if any(person.session for person in own)]
     balance, upcoming = [], []
-    for experiment in begun or study.experiments:
-        own = [line for line in real if line.experiment == experiment]
+    for experiment in begun or real:
         setup = inventory.present_setup(experiment)
         if isinstance(setup, Setup):
-            balance += _balance(setup, roster, own)
+            balance += _balance(setup, roster, real[experiment])
         elif not any(str(setup) in problem for problem in problems):
             problems.append(str(setup))
-        upcoming += _upcoming(inventory, roster, experiment, own)
+        upcoming += [(experiment, pc, step) for pc, step in _upcoming(real[experiment])]
     return Status(
-        pd.DataFrame(map(asdict, lines), columns=[field.name for field in fields(_Line)]),
+        inventory,
+        people,
+        staff_notes,
         pd.DataFrame(balance, columns=["experiment", "group", "done", "planned"]),
         pd.DataFrame(upcoming, columns=["experiment", "pc", "next"]),
         problems,
@@ -73,85 +90,33 @@ def study_status(study: Study) -> Status:
     )
 
 
-def lost_parts(inventory: Inventory, session: StoredSession) -> list[str]:
-    """Say which parts of a session the exclusion rules leave out, and why."""
-    if session.fault:
-        return []
-    left_out = inventory.selection(session).left_out
-    return [f"{each.part}: {each.reason}" for each in left_out if each.part != EVERYTHING]
-
-
-def _line(inventory: Inventory, session: StoredSession) -> _Line:
-    plan, reason = session.plan, inventory.why_left_out(session)
-    if reason is None:
-        state = "done"
-    elif reason == "unfinished":
-        state, reason = "unfinished", None
-    else:
-        state = "damaged" if reason == session.fault else "excluded"
-    notes = [
-        reason,
-        *(f"loses {part}" for part in lost_parts(inventory, session)),
-        f"replaces {plan.replaces}" if plan.replaces else None,
-        "group set by hand" if plan.group_overridden else None,
-    ]
-    return _Line(
-        experiment=session.experiment,
-        source=session.source,
-        participant=session.participant,
-        slot=plan.slot,
-        group=plan.group or "",
-        protocol=plan.setup.version,
-        state=state,
-        note="; ".join(note for note in notes if note),
-    )
-
-
-def _balance(setup: Setup, roster: Roster, lines: list[_Line]) -> list[dict[str, object]]:
+def _balance(setup: Setup, roster: Roster, people: list[Person]) -> list[dict[str, object]]:
     paradigm, rows = paradigm_of(setup), []
+    done = [p.session.plan.group or "" for p in people if p.session and p.state == "done"]
     for group in sorted(paradigm.groups(setup)) or [""]:
         slots = {
             seat.slot for seat in roster if (paradigm.group_of(setup, seat.slot) or "") == group
         }
-        done = sum(line.state == "done" and line.group == group for line in lines)
         rows.append(
             {
                 "experiment": setup.experiment,
                 "group": group,
-                "done": done,
+                "done": done.count(group),
                 "planned": len(slots) or "",
             }
         )
     return rows
 
 
-def _upcoming(
-    inventory: Inventory, roster: Roster, experiment: str, lines: list[_Line]
-) -> list[dict[str, str]]:
-    # A session under a mended ID keeps the slot that it ran, and its ID's own seat is taken too.
-    begun = {id_key(line.participant) for line in lines}
-    taken = {line.slot for line in lines if not _has_moved(line, roster)}
-    filled = {line.slot for line in lines if line.state == "done"}
-    next_at: dict[str, str] = {}
-    to_do: dict[int, str] = {}
-    for seat in roster:
-        if id_key(seat.participant) in begun or seat.slot in taken:
-            continue
-        unused = inventory.entries_of(experiment, seat.participant)
-        is_spent = any(entry.standing is not Standing.FALSE_START for entry in unused)
-        if is_spent or inventory.has_withdrawn(experiment, seat.participant):
-            to_do[seat.slot] = f"replace {seat.participant}"
-        else:
-            next_at.setdefault(seat.pc, seat.participant)
-    for line in (line for line in lines if line.slot not in filled):
-        verb = "resume or replace" if line.state == "unfinished" else "replace"
-        to_do[line.slot] = f"{verb} {line.participant}"
-    pcs = {seat.slot: seat.pc for seat in roster}
-    steps = sorted(next_at.items()) + [(pcs.get(slot, ""), step) for slot, step in to_do.items()]
-    return [{"experiment": experiment, "pc": pc, "next": step} for pc, step in steps]
-
-
-def _has_moved(line: _Line, roster: Roster) -> bool:
-    """Whether the session's ID has a seat of its own, in another slot than the one that it ran."""
-    seat = roster.find(line.participant)
-    return seat is not None and seat.slot != line.slot
+def _upcoming(people: list[Person]) -> list[tuple[str, str]]:
+    """Return steps, each after its PC."""
+    filled = {person.slot for person in people if person.state == "done"}
+    first_waiting: dict[str, str] = {}
+    to_do = {}
+    for person in people:
+        if person.state == "waiting":
+            first_waiting.setdefault(person.pc, person.participant)
+        elif person.can_be_replaced and person.slot not in filled:
+            verb = "resume or replace" if person.state == "unfinished" else "replace"
+            to_do[person.slot] = (person.pc, f"{verb} {person.participant}")
+    return [*sorted(first_waiting.items()), *to_do.values()]

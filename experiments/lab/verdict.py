@@ -7,11 +7,12 @@ from conditions.study.findings import incidents
 from conditions.study.folder import Study
 from conditions.study.inventory import take_inventory
 from conditions.study.session import StoredSession
-from experiments.lab.status import lost_parts
+from experiments.lab.people import lost_parts
 
 _STATES = {
     "finished": "Finished.",
     "stopped early": "Ended early because accuracy was below chance. It will not be analysed.",
+    "declined": "Declined consent. No answers were stored. Replace them under a new ID.",
     "unfinished": "UNFINISHED. Resume it, or it will not be analysed.",
 }
 
@@ -28,7 +29,10 @@ def verdict(study: Study, session: StoredSession) -> list[str]:
             lines.append(_progress(session.paradigm.phase(name), table, session.n_planned[name]))
     dropped = sum(table.dropped_frames.sum() for table in tables.values())
     breaks = sum(table.after_break.sum() for table in tables.values())
-    lines.append(f"Dropped frames during stimuli: {dropped:.0f}. Breaks: {breaks:.0f}.")
+    if not session.is_empty:
+        lines.append(f"Dropped frames during stimuli: {dropped:.0f}. Breaks: {breaks:.0f}.")
+    if n_wrong := sum(not each.correct for each in session.log.of_kind("comprehension")):
+        lines.append(f"Wrong answers on the instructions: {n_wrong}.")
     lines += [f"Not analysed: {part}." for part in lost_parts(inventory, session)]
     lines += [*session.log.last("start").warnings, *incidents(session)]
     if session.state == "finished":

@@ -12,12 +12,16 @@ from conditions.study.folder import Study
 from conditions.study.ids import clean_id, same_id
 from conditions.study.inventory import Inventory, take_inventory
 from conditions.study.locks import session_lock, study_lock
-from conditions.study.mends import save_mends
+from conditions.study.mends import MENDS
 from conditions.study.session import StoredSession
 from conditions.study.withdrawals import Withdrawal, add_withdrawals
 from conditions.tables.finding import table_file
 from conditions.wording import listed
 from experiments.lab.erasing import codes_of, erase_withdrawn
+
+
+class NotConfirmed(InputError):
+    """The user thought better of it."""
 
 
 def withdraw(
@@ -34,12 +38,12 @@ def withdraw(
         sessions = _sessions_of(inventory, withdrawal)
         withdrawal = _checked(inventory, withdrawal, sessions)
         if not confirm(_question(inventory, withdrawal, sessions)):
-            raise InputError("Not confirmed, so nothing was erased.")
+            raise NotConfirmed("Not confirmed, so nothing was erased.")
         for session in sessions:
             with session_lock(study, session.experiment, session.participant):
                 pass  # Nobody is running it.
         advice = _about_the_pcs(inventory, withdrawal, sessions)
-        save_mends(study.root, inventory.mends)
+        MENDS.save(study.root, inventory.mends)
         add_withdrawals(study.root, [replace(withdrawal, sessions=codes_of(sessions))])
         erased = erase_withdrawn(study)
     lines = [f"Erased {where}" for where in erased] or ["This folder held none of their data."]

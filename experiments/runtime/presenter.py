@@ -16,6 +16,7 @@ from experiments.runtime.scenes import (
     Release,
     Scene,
     Target,
+    Typed,
 )
 
 DELIVERY_S = 0.015
@@ -25,6 +26,8 @@ FLASH_S = 0.05
 
 PAUSE, GO_ON, STOP, ELSEWHERE = "ctrl+p", "ctrl+g", "ctrl+q", "ctrl+e"
 """Staff keys are chords, which a participant does not press by accident."""
+TYPING = "typing"
+"""Stands among the keys that are listened to for whatever is typed."""
 _CONTROL_KEYS = {"lctrl", "rctrl"}
 
 
@@ -46,13 +49,15 @@ class Response:
     """The key pressed or the target clicked; empty for a click beside every target."""
     rt: float
     dragged: bool = False
+    text: str = ""
+    """What was typed, if the name is `TYPING`."""
 
 
 @dataclass
 class _Pending:
     """An input that no task has asked for yet."""
 
-    event: Press | Click
+    event: Press | Typed | Click
     with_control: bool = False
     marked: bool = False
 
@@ -146,7 +151,8 @@ class Presenter:
                 dragged = isinstance(pending.event, Click) and pending.event.dragged
                 if name and not dragged and onset is self._marked_onset:
                     self._mark(pending)
-                yield Response(name, rt, dragged)
+                text = pending.event.text if isinstance(pending.event, Typed) else ""
+                yield Response(name, rt, dragged, text)
             # An answer made before the focus went still counts. Silence after it is no miss.
             self._check_focus()
             if not listening or (self.pause_requests and deadline_s == math.inf):
@@ -187,7 +193,7 @@ class Presenter:
             self._held.discard(event.key)
         elif not self._has_focus or (self.needs_focus and self._lost_focus):
             return  # It was meant for another program, or made blind.
-        elif isinstance(event, Click):
+        elif isinstance(event, Click | Typed):
             self._inputs.append(_Pending(event))
         elif event.key in _CONTROL_KEYS:
             self._held.add(event.key)
@@ -205,6 +211,8 @@ class Presenter:
         event = pending.event
         if isinstance(event, Click):
             return _target_at(self._scene.targets, event) if self._scene.targets else None
+        if isinstance(event, Typed):
+            return TYPING if TYPING in keys else None
         if pending.with_control and f"ctrl+{event.key}" in keys:
             return f"ctrl+{event.key}"
         return event.key if event.key in keys else None

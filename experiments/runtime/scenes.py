@@ -63,6 +63,17 @@ class Release:
 
 
 @dataclass(frozen=True)
+class Typed:
+    """Characters as the layout or an input method makes them, or else `ENTER` or `ERASE`."""
+
+    text: str
+    time: float
+
+
+ENTER, ERASE = "\r", "\b"
+
+
+@dataclass(frozen=True)
 class Click:
     x: float
     y: float
@@ -85,7 +96,7 @@ class ClockStep:
     time: float
 
 
-Input = Press | Release | Click | Focus | ClockStep
+Input = Press | Release | Typed | Click | Focus | ClockStep
 
 
 def chord(name: str, time: float) -> list[Input]:

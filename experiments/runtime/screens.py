@@ -1,7 +1,7 @@
 """The screens that every task has. A task extends `Screens` with its own."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, Self
@@ -95,6 +95,8 @@ class Screens(Generic[PlanT]):
         yield self.paused("", "paused")
         yield from map(self.page, (texts.resumed, texts.goodbye))
         yield from map(self.feedback, (True, False))
+        if self.plan.setup.protocol.back_key:
+            yield self.with_back_hint(BLANK)
 
     def every_other(self, materials: Materials[Any]) -> Iterator[Scene]:
         """Yield what only other participants would be shown, for ``cuelab check``."""
@@ -116,6 +118,10 @@ class Screens(Generic[PlanT]):
 
     def pages(self, texts: tuple[str, ...], **blanks: object) -> list[Scene]:
         return [self.page(fill(text, **blanks)) for text in texts]
+
+    def with_back_hint(self, page: Scene) -> Scene:
+        hint = self.text(self.plan.setup.texts.back or "", 0.021, 0.03, colour=GREY)
+        return replace(page, items=(*page.items, Placed(hint, y=-0.48, role="back")))
 
     def last_page(self, text: str) -> Scene:
         return Scene("end", (self._body(text, "text", None), _CLOSING_HINT))

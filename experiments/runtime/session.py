@@ -1,11 +1,12 @@
 """A session in progress, as scripts and tasks see it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, Generic
 
+from conditions.forms import FORMS_NAME
 from conditions.paradigm import PlanT, Row
-from conditions.study.events import State
-from experiments.runtime.presenter import GO_ON, STOP, FocusLost, Onset, Presenter
+from conditions.study.events import Event, State
+from experiments.runtime.presenter import GO_ON, STOP, FocusLost, Onset, Presenter, Response
 from experiments.runtime.saving import Saver, Stopped
 from experiments.runtime.scenes import Scene
 from experiments.runtime.screens import Screens
@@ -28,7 +29,11 @@ class Session(Generic[PlanT]):
         self.writer = writer
         self.after_break = resumed
         """Whether a pause or a resume has come since the last trial."""
-        self.ended = False
+        self.ending = writer.stored.log.last("end")
+        self.closed = False
+        """Whether the closing forms are done too."""
+        self.understood: set[tuple[str, str]] = set()
+        """The questions on the instructions that have been answered rightly, by phase."""
         self._planned = writer.stored.planned_rows()
         self._zero = presenter.device.now() - writer.seconds_so_far
         self._saver = Saver(screens, presenter, writer)
@@ -39,17 +44,21 @@ class Session(Generic[PlanT]):
     def elapsed_s(self) -> float:
         return self.presenter.device.now() - self._zero
 
-    def follow(self, procedure: Callable[["Session[Any]"], None]) -> None:
-        """Run a procedure to its end. After a loss of focus it starts again, as on a resume."""
+    @property
+    def ended(self) -> bool:
+        """Whether the task is over."""
+        return self.ending.state != "unfinished"
+
+    def follow(self, steps: Callable[["Session[Any]"], None]) -> None:
+        """Run to the last page. After a loss of focus the steps start again, as on a resume."""
         self.presenter.expect_focus()
         needs_ready_page = self.after_break
-        while not self.ended:
+        while not self.closed:
             try:
                 if needs_ready_page:
                     self._hand_back()
-                procedure(self)
-                if not self.ended:
-                    self.end()
+                steps(self)
+                self._close()
             except FocusLost:
                 self._pause("focus")
                 needs_ready_page = self._catching_up = True
@@ -62,17 +71,39 @@ class Session(Generic[PlanT]):
         """Return the planned rows still to run. Looping over them is all that resuming takes."""
         return not_yet_run(self._planned.get(phase, []), self.recorded(phase))
 
-    def read(self, pages: Iterable[Scene], *, always: bool = False) -> None:
+    def read(self, pages: Iterable[Scene], *, always: bool = False, back: bool = False) -> None:
         """Show each page until the space bar is pressed.
 
-        One that was read before a loss of focus is not shown again, unless ``always``.
+        One that was read before a loss of focus is not shown again, unless ``always``. Backspace
+        turns back if ``back`` or the protocol says so.
         """
-        for page in pages:
-            if self._catching_up and page in self._pages_read and not always:
-                continue
-            while not self._turn_page(page):
+        skipped = self._pages_read if self._catching_up and not always else set()
+        pages, place = [page for page in pages if page not in skipped], 0
+        while place < len(pages):
+            page, keys = pages[place], ["space"]
+            if place and (back or self.plan.setup.protocol.back_key):
+                page, keys = self.screens.with_back_hint(page), ["space", "backspace"]
+            key = self._turn_page(page, keys)
+            if key is None:
                 self._pause("experimenter")
-            self._pages_read.add(page)
+            else:
+                self._pages_read.add(pages[place])
+                place += 1 if key == "space" else -1
+
+    def untimed(self, scene: Callable[[], Scene], keys: Collection[str]) -> Iterator[Response]:
+        """Yield the responses to a screen that follows them. A pause loses nothing entered."""
+        presenter = self.presenter
+        while True:
+            shown, reason = scene(), "experimenter"
+            try:
+                for response in presenter.responses(keys, since=presenter.show(shown)):
+                    yield response
+                    if (changed := scene()) != shown:
+                        shown = changed
+                        presenter.show(shown)
+            except FocusLost:
+                reason = "focus"
+            self._pause(reason)
 
     def pause_if_asked(self) -> bool:
         """Give way to the experimenter's Ctrl+P. Tasks call this between trials."""
@@ -89,9 +120,7 @@ class Session(Generic[PlanT]):
     def save(self, phase: str, shown: Onset, gone: Onset, **values: object) -> None:
         """Put a trial on disk. If that fails, the session waits here until it is safe."""
         row = {
-            "participant": self.plan.participant,
-            "experiment": self.plan.setup.experiment,
-            "source": self.plan.source,
+            **self._who,
             "phase": phase,
             **values,
             "onset": shown.time - self._zero,
@@ -110,16 +139,31 @@ class Session(Generic[PlanT]):
             self._pause("saving failed")
             self._hand_back()
 
+    def save_answers(self, rows: Iterable[Row]) -> None:
+        for row in rows:
+            self.writer.add(FORMS_NAME, self._who | row)
+        self.log("answer", answers=len(self.recorded(FORMS_NAME)))
+
+    def log(self, event: str, **details: object) -> None:
+        self.writer.log(event, **details)
+        self._flush()
+
     def end(
         self, text: str | None = None, state: State = "finished", payment: float | None = None
     ) -> None:
-        """Mark the session as over. Its last page stays for staff, since the verdict follows it."""
-        self.presenter.needs_focus = False
+        """Mark the task as over. It counts from now on, whatever becomes of any closing forms."""
+        farewell = text or self.plan.setup.texts.goodbye
+        self.ending = Event(
+            event="end", state=state, seconds=self.elapsed_s, payment=payment, farewell=farewell
+        )
         self.log_markers()
-        self.writer.log_closing("end", state=state, seconds=self.elapsed_s, payment=payment)
-        self.ended = True
+        details = self.ending.model_dump(exclude_unset=True)
+        self.writer.log_closing(**details, forms_follow=self.has_closing_forms)
         self._flush()
-        self._ask_staff(self.screens.last_page(text or self.plan.setup.texts.goodbye), [GO_ON])
+
+    @property
+    def has_closing_forms(self) -> bool:
+        return self.ending.state != "declined" and bool(self.plan.setup.forms.after)
 
     def log_markers(self) -> None:
         for marker in self.presenter.markers.take() if self.presenter.markers else ():
@@ -127,20 +171,35 @@ class Session(Generic[PlanT]):
                 marker.event, marker.time - self._zero, marker.delay, marker.sent
             )
 
+    @property
+    def _who(self) -> Row:
+        plan = self.plan
+        return {
+            "participant": plan.participant,
+            "experiment": plan.setup.experiment,
+            "source": plan.source,
+        }
+
+    def _close(self) -> None:
+        """Show the last page. It stays for staff, since the verdict follows it."""
+        self.presenter.needs_focus, self.closed = False, True
+        if self.has_closing_forms:
+            self.writer.log_closing("close")
+            self._flush()
+        self._ask_staff(self.screens.last_page(self.ending.farewell), [GO_ON])
+
     def _flush(self) -> bool:
         """Save all that is unsaved. Return False if the task had to be interrupted for that."""
         self.log_markers()
         return self._saver.save()
 
-    def _turn_page(self, page: Scene) -> bool:
-        """Show a page. Return True at the space bar, or False if a pause is asked for first."""
+    def _turn_page(self, page: Scene, keys: list[str]) -> str | None:
+        """Show a page, and return the key that turns it, or None if a pause is asked for first."""
         self.presenter.show(page)
         if self.presenter.markers:
             self.presenter.markers.reconnect()
-        response = self.presenter.response(["space"])
-        while response and response.rt <= DOUBLE_TAP_S:
-            response = self.presenter.response(["space"])
-        return response is not None
+        responses = (each for each in self.presenter.responses(keys) if each.rt > DOUBLE_TAP_S)
+        return next((response.name for response in responses), None)
 
     def _hand_back(self) -> None:
         """Let the participant say when they are ready."""

@@ -16,6 +16,7 @@ import pandas as pd
 from conditions import disk
 from conditions.columns import Column
 from conditions.errors import InputError
+from conditions.forms import FORMS_NAME
 from conditions.markers import CODES, MARKERS
 from conditions.paradigm import Row
 from conditions.plan import Plan
@@ -70,11 +71,12 @@ class SessionWriter:
         self.home = stored.folder
         """Its own folder, even while it is saved elsewhere."""
         self.rows: dict[str, list[Row]] = {phase.name: [] for phase in stored.paradigm.phases}
+        self.rows[FORMS_NAME] = []
         self.changed = stored.changed_files()
         contents = {name: stored.contents(name) for name in (SCRIPT_FILE, *stored.own_names)}
         as_recorded = {"participant": stored.plan.participant, "source": stored.plan.source}
-        for phase in stored.n_planned:
-            name, columns = stored.csv(phase).name, stored.paradigm.phase(phase).columns
+        for phase in (*stored.n_planned, FORMS_NAME):
+            name, columns = stored.csv(phase).name, stored.columns(phase)
             self.rows[phase] = records(stored.table(phase).assign(**as_recorded))
             contents[name] = _lines(columns, self.rows[phase], header=True)
             if contents[name] != stored.contents(name):
@@ -82,7 +84,8 @@ class SessionWriter:
         markers = records(stored.markers)
         contents[stored.csv(MARKERS_NAME).name] = _lines(MARKERS, markers, header=True)
         self._files = {name: _GrowingFile(self.home / name, own) for name, own in contents.items()}
-        ends = [row["onset"] + row["duration"] for rows in self.rows.values() for row in rows]
+        trials = [row for phase in stored.n_planned for row in self.rows[phase]]
+        ends = [row["onset"] + row["duration"] for row in trials]
         self.seconds_so_far = max([0, *ends, *(marker["onset"] for marker in markers)])
 
     @classmethod
@@ -95,9 +98,10 @@ class SessionWriter:
         self._files[SCRIPT_FILE] = _GrowingFile(self.stored.folder / SCRIPT_FILE, source)
 
     def add(self, phase: str, row: Row) -> None:
-        self._append(phase, self.stored.paradigm.phase(phase).columns, row)
+        self._append(phase, self.stored.columns(phase), row)
         self.rows[phase].append(row)
-        if len(self.rows[phase]) == 1:  # So that a file that goes missing is missed after a crash.
+        # So that a file that goes missing is missed after a crash.
+        if len(self.rows[phase]) == 1 and phase != FORMS_NAME:
             self.log("begin", phase=phase)
 
     def add_marker(self, event: str, onset: float, delay: float, sent: bool) -> None:
@@ -111,14 +115,16 @@ class SessionWriter:
 
     @property
     def counts(self) -> dict[str, int]:
-        return {phase: len(rows) for phase, rows in self.rows.items()}
+        """How many trials each phase has so far."""
+        return {phase: len(self.rows[phase]) for phase in self.stored.n_planned}
 
-    def log_closing(self, event: str, **details: object) -> None:
+    def log_closing(self, event: str, forms_follow: bool = False, **details: object) -> None:
         """Log an event with what the files now hold, by which later damage is found."""
+        growing = [self.stored.csv(FORMS_NAME).name] if forms_follow else []
         checksums = {
             name: hashlib.sha256(file.content).hexdigest()
             for name, file in self._files.items()
-            if file.content and name not in (EVENTS_FILE, SCRIPT_FILE)
+            if file.content and name not in (EVENTS_FILE, SCRIPT_FILE, *growing)
         }
         self.log(event, **details, rows=self.counts, sha256=checksums)
 
@@ -166,6 +172,8 @@ def check_resumable(stored: StoredSession) -> None:
             f"The session in {stored.folder} cannot be resumed: {stored.fault.rstrip('.')}. "
             "Trials would be shown twice. Put its files back as they were, then resume."
         )
+    if stored.lost_answers:
+        raise InputError(f"{stored.lost_answers}. Put that file back as it was, then resume.")
     for path in (stored.folder / name for name in stored.own_names if name != PLAN_FILE):
         if path.exists():
             path.open("ab").close()  # It raises now if Excel holds the file.

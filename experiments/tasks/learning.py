@@ -13,6 +13,8 @@ from experiments.runtime.scenes import Placed, Scene
 from experiments.runtime.screens import FIXATION, PAUSE_NOTICE, Screens
 from experiments.runtime.session import Session
 from experiments.runtime.task import Inputs, Person, Task
+from experiments.tasks import instructions
+from experiments.tasks.instructions import InstructionScreens
 from stimuli.items import MAX_WIDTH, Item, Picture, Text
 
 
@@ -32,6 +34,10 @@ class LearningScreens(Screens[RlwmPlan]):
         return self.pages(
             texts, keys=keys, deadline=f"{deadline_s:g}", blocks=len(self.plan.blocks)
         )
+
+    def key_picture(self) -> list[Scene]:
+        guide = InstructionScreens.like(self)
+        return guide.key_picture(guide.key_labels(*self.keys))
 
     def preview(self, block: Block) -> Scene:
         texts = self.plan.setup.texts
@@ -67,6 +73,8 @@ class LearningScreens(Screens[RlwmPlan]):
     def every(self) -> Iterator[Scene]:
         texts, protocol = self.plan.setup.texts, self.plan.setup.protocol
         yield from self.instructions(texts.learning_instructions, protocol.learning.deadline_s)
+        yield from InstructionScreens.like(self).every_check(texts.learning_check)
+        yield from self.key_picture()
         yield self.too_slow()
         for block in self.plan.blocks:
             yield self.preview(block)
@@ -101,14 +109,16 @@ class LearningScreens(Screens[RlwmPlan]):
         if stimulus.picture is None:
             return self.text(setup.texts.word(stimulus.noun), letters, height, width)
         path = picture_root(self.files, setup.protocol) / stimulus.picture
-        return Picture(path, stimulus.noun, height)
+        return Picture(path, stimulus.noun, height, stimulus.tint)
 
 
 def instruct(session: Session[RlwmPlan]) -> None:
     if session.trials_left("learning"):
         setup, screens = session.plan.setup, LearningScreens.like(session.screens)
         texts, deadline_s = setup.texts.learning_instructions, setup.protocol.learning.deadline_s
-        session.read(screens.instructions(texts, deadline_s))
+        pages = screens.instructions(texts, deadline_s)
+        instructions.instruct(session, "learning", pages, setup.texts.learning_check)
+        session.read(screens.key_picture())  # Last, so that their fingers are back in place.
 
 
 def preview(session: Session[RlwmPlan], block: Block) -> None:

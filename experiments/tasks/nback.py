@@ -1,15 +1,24 @@
 """The N-back task, which clears working memory before the surprise test."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import cycle, islice
 
 from conditions.paradigm import Row
 from conditions.rlwm.plan import NBackBlock, RlwmPlan
 from conditions.rlwm.protocol import NBack
 from conditions.texts import fill
 from experiments.runtime.scenes import Placed, Scene
-from experiments.runtime.screens import BLANK, FIXATION, Screens
+from experiments.runtime.screens import BLANK, FIXATION, GREY, RED, Screens
 from experiments.runtime.session import Session
 from experiments.runtime.task import Inputs, Person, Task
+from experiments.tasks.instructions import InstructionScreens
+from experiments.tasks.questions import BLUE, EDGE, PALE
+from stimuli.items import MAX_WIDTH, Box, Text
+
+PRACTICE, SCORED = "nback-practice", "nback"
+CORRECTION_S = 1.5
+MARKED = "#d6e6fb"
 
 
 class NBackScreens(Screens[RlwmPlan]):
@@ -20,7 +29,48 @@ class NBackScreens(Screens[RlwmPlan]):
 
     def instructions(self) -> list[Scene]:
         texts = self.plan.setup.texts
-        return self.pages(texts.nback_instructions, key=texts.key_names(*self.keys))
+        guide = InstructionScreens.like(self)
+        pages = self.pages(texts.nback_instructions, key=texts.key_names(*self.keys))
+        return pages + guide.key_picture(guide.key_labels(*self.keys))
+
+    def example(self, n: int, letters: str) -> Scene:
+        """A row of letters that ends in a match, with the steps back counted under it."""
+        first, *others = dict.fromkeys(letters)
+        row = [first, *islice(cycle(others), n - 1), first]
+        step = min(0.14, MAX_WIDTH / len(row))
+        left = -n * step / 2
+        items = [
+            Placed(self.text(self._filled("nback_example", n), 0.035, 0.25, 1.1), y=0.27),
+            Placed(Box(step - 0.01, 0.13, PALE, EDGE), left),
+            Placed(Box(step - 0.01, 0.13, MARKED, BLUE), -left, role="match"),
+            self.proceed(),
+        ]
+        for place, letter in enumerate(row):
+            x, steps_back = left + place * step, n - place
+            items.append(Placed(self.text(letter, 0.07, 0.13), x, role="example"))
+            if steps_back:
+                items.append(Placed(Text(str(steps_back), 0.03, GREY), x, -0.11))
+        items.append(Placed(Text("\N{UPWARDS ARROW}", 0.045, BLUE), -left, -0.11))
+        key = self.text(self.plan.setup.texts.key_names(*self.keys), 0.03, 0.05, 0.24, BLUE)
+        return Scene("page", (*items, Placed(key, min(-left, 0.48), -0.17)))
+
+    def practice_pages(self, block: NBackBlock) -> list[Scene]:
+        invitation = self.page(self._filled("nback_practice", block.n), "steps back", block.n)
+        nback = self.plan.setup.protocol.nback
+        return [self.example(block.n, nback.letters if nback else ""), invitation]
+
+    def correction(self, n: int, target: bool, pressed: bool) -> Scene:
+        """What a practice letter is followed by, unless it was rightly let pass."""
+        if target and pressed:
+            message = self.feedback(True)
+        else:
+            text = self._filled("nback_missed" if target else "nback_no_match", n)
+            message = self.message(text, "correction", colour=RED)
+        return replace(message, kind="correction", marker="")
+
+    def _filled(self, name: str, n: int) -> str:
+        texts = self.plan.setup.texts
+        return fill(getattr(texts, name), key=texts.key_names(*self.keys), n=n)
 
     def announcement(self, block: NBackBlock) -> Scene:
         texts = self.plan.setup.texts
@@ -46,46 +96,58 @@ class NBackScreens(Screens[RlwmPlan]):
             yield from self.instructions()
             yield from map(self.announcement, self.plan.nback)
             yield from map(self.letter, nback.letters)
+        for block in self.plan.nback_practice:
+            yield from self.practice_pages(block)
+            yield self.page(self.plan.setup.texts.nback_practised or "")
+            yield from (self.correction(block.n, target, not target) for target in (True, False))
 
 
 def run(session: Session[RlwmPlan]) -> None:
     """Run the protocol's N-back blocks, if any. A break empties memory, so its block restarts."""
-    nback = session.plan.setup.protocol.nback
-    blocks = [block for block in session.plan.nback if not _finished(session, block)]
+    plan, nback = session.plan, session.plan.setup.protocol.nback
+    blocks = [block for block in plan.nback if not _finished(session, SCORED, block)]
     if nback is None or not blocks:
         return
     screens = NBackScreens.like(session.screens)
     session.presenter.prepare([FIXATION, *map(screens.letter, nback.letters)])
     session.read(screens.instructions())
+    for block in plan.nback_practice:
+        while not _finished(session, PRACTICE, block):
+            session.read(screens.practice_pages(block), always=True)
+            _attempt(session, PRACTICE, nback, block)
+    if plan.nback_practice and not session.recorded(SCORED):
+        session.read([screens.page(plan.setup.texts.nback_practised or "")])
     for block in blocks:
-        while not _finished(session, block):
+        while not _finished(session, SCORED, block):
             session.read([screens.announcement(block)], always=True)
-            _attempt(session, screens, nback, block)
+            _attempt(session, SCORED, nback, block)
 
 
-def _rows(session: Session[RlwmPlan], block: NBackBlock) -> list[Row]:
-    return [row for row in session.recorded("nback") if row["block"] == block.number]
+def _rows(session: Session[RlwmPlan], phase: str, block: NBackBlock) -> list[Row]:
+    return [row for row in session.recorded(phase) if row["block"] == block.number]
 
 
-def _finished(session: Session[RlwmPlan], block: NBackBlock) -> bool:
-    return any(row["trial"] == len(block.letters) for row in _rows(session, block))
+def _finished(session: Session[RlwmPlan], phase: str, block: NBackBlock) -> bool:
+    return any(row["trial"] == len(block.letters) for row in _rows(session, phase, block))
 
 
-def _attempt(
-    session: Session[RlwmPlan], screens: NBackScreens, nback: NBack, block: NBackBlock
-) -> None:
-    presenter = session.presenter
-    attempt = 1 + max((row["attempt"] for row in _rows(session, block)), default=0)
+def _attempt(session: Session[RlwmPlan], phase: str, nback: NBack, block: NBackBlock) -> None:
+    """Show a block's letters once. Practice has corrections, and no event markers."""
+    presenter, screens = session.presenter, NBackScreens.like(session.screens)
+    attempt = 1 + max((row["attempt"] for row in _rows(session, phase, block)), default=0)
+    is_practice = phase == PRACTICE
     presenter.show(FIXATION)
     presenter.hold(nback.interval_s - nback.letter_s)
     for index, letter in enumerate(block.letters):
-        shown = presenter.show(screens.letter(letter))
-        presenter.hold(nback.letter_s, keys=[nback.key])
+        scene = screens.letter(letter)
+        shown = presenter.show(replace(scene, marker="") if is_practice else scene)
+        presenter.hold(nback.letter_s, keys=[] if is_practice else [nback.key])
         gone = presenter.show(BLANK)
         response = presenter.response([nback.key], nback.deadline_s, since=shown)
         scored = index >= block.n
+        target = scored and letter == block.letters[index - block.n]
         session.save(
-            "nback",
+            phase,
             shown,
             gone,
             block=block.number,
@@ -94,10 +156,15 @@ def _attempt(
             n=block.n,
             letter=letter,
             scored=scored,
-            target=scored and letter == block.letters[index - block.n],
+            target=target,
             pressed=response is not None,
             rt=response.rt if response else None,
         )
+        if is_practice and (target or response):
+            presenter.show(screens.correction(block.n, target, response is not None))
+            presenter.hold(min(CORRECTION_S, nback.interval_s))
+            presenter.show(BLANK)
+            presenter.hold(nback.letter_s)
         presenter.hold(nback.interval_s, since=shown)
         if session.pause_if_asked() or session.after_break:
             return

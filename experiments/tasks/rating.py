@@ -13,11 +13,14 @@ from experiments.runtime.scenes import Click, Placed, Scene, Target
 from experiments.runtime.screens import BLANK, GREY, Screens
 from experiments.runtime.session import Session
 from experiments.runtime.task import Inputs, Person, Task
+from experiments.tasks import instructions
+from experiments.tasks.instructions import InstructionScreens
 from experiments.tasks.rating_input import CONFIRM_KEYS, KEYS, Choice, choose, rating_target
 from stimuli.compounds import positions
-from stimuli.items import Box, Compound, Ticks
+from stimuli.items import Box, Compound, Text, Ticks
 
 SCALE_WIDTH, SCALE_Y = 1.05, -0.22
+KEYCAPS = ("0 – 9", "←", "→", "Enter")
 BUTTON = Target("confirm", 0, -0.41, 0.3, 0.075)
 
 
@@ -33,7 +36,9 @@ class RatingScreens(Screens[AssociativePlan]):
     def instructions(self, phase: str) -> list[Scene]:
         texts = self.plan.setup.texts
         pages = texts.allergy_test_instructions if phase == "test" else texts.allergy_instructions
-        return self.pages(pages, max=self._top)
+        keys = [Text(label, 0.04) for label in KEYCAPS]
+        picture = [] if phase == "test" else InstructionScreens.like(self).key_picture(keys)
+        return self.pages(pages, max=self._top) + picture
 
     def rating(self, trial: RatingTrial, choice: int | None = None) -> Scene:
         """The compound over the scale, which has no marker until there is a choice."""
@@ -56,6 +61,7 @@ class RatingScreens(Screens[AssociativePlan]):
 
     def every(self) -> Iterator[Scene]:
         yield from self.instructions("training") + self.instructions("test")
+        yield from InstructionScreens.like(self).every_check(self.plan.setup.texts.allergy_check)
         for trial in dict.fromkeys(self.plan.training + self.plan.test):
             yield self.rating(trial)
             yield self.outcome(trial.outcome or 0)
@@ -118,7 +124,8 @@ def instruct(session: Session[AssociativePlan], phase: str) -> None:
     if session.trials_left(phase):
         screens = RatingScreens.like(session.screens)
         session.presenter.prepare([*screens.every(), *map(screens.feedback, (True, False))])
-        session.read(screens.instructions(phase))
+        checks = session.plan.setup.texts.allergy_check if phase == "training" else ()
+        instructions.instruct(session, phase, screens.instructions(phase), checks)
 
 
 def ask(session: Session[AssociativePlan], phase: str, planned: Row) -> Rated:

@@ -8,7 +8,7 @@ from conditions.plan import Plan, Setup
 from experiments.runtime.display import Display
 from experiments.runtime.screens import Screens
 from experiments.runtime.task import Task
-from experiments.tasks import learning, nback, rating, retention
+from experiments.tasks import form, learning, nback, rating, retention
 
 TASKS: dict[str, tuple[Task, ...]] = {
     "rlwm": (learning.TASK, nback.TASK, retention.TASK),
@@ -17,10 +17,11 @@ TASKS: dict[str, tuple[Task, ...]] = {
 
 
 def tasks_of(setup: Setup) -> tuple[Task, ...]:
+    """Return the paradigm's tasks, and the forms that any experiment can have."""
     name = setup.protocol.paradigm
     if name not in TASKS:
         raise InputError(f"The paradigm {name} has no tasks. Its script must set TASKS['{name}'].")
-    return TASKS[name]
+    return (*TASKS[name], form.TASK)
 
 
 def screens_of(plan: Plan, files: Files, display: Display | None = None) -> list[Screens[Any]]:

@@ -15,7 +15,10 @@ class RetentionScreens(Screens[RlwmPlan]):
     def instructions(self) -> list[Scene]:
         setup, learning = self.plan.setup, LearningScreens.like(self)
         test = setup.protocol.test
-        return learning.instructions(setup.texts.test_instructions, test.deadline_s) if test else []
+        if test is None:
+            return []
+        pages = learning.instructions(setup.texts.test_instructions, test.deadline_s)
+        return pages + learning.key_picture()
 
     def probes(self) -> dict[Probe, Scene]:
         learning = LearningScreens.like(self)

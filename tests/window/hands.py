@@ -3,7 +3,7 @@
 import ctypes
 import sys
 
-from experiments.runtime.scenes import Click, Press, Release
+from experiments.runtime.scenes import ENTER, ERASE, Click, Press, Release, Typed
 
 
 class _Hands:
@@ -15,6 +15,11 @@ class _Hands:
             self.point(event.x, event.y)
             self.button(down=True)
             self.button(down=False)
+        elif isinstance(event, Typed):
+            for character in event.text:
+                self.tap(
+                    {ENTER: "return", ERASE: "backspace", " ": "space"}.get(character, character)
+                )
         elif isinstance(event, Release):
             self.key(event.key, down=False)
         elif isinstance(event, Press) and event.key == "lctrl":
@@ -41,7 +46,7 @@ class XHands(_Hands):
     def key(self, name, down):
         from Xlib import XK, X
 
-        symbols = {"num_enter": "KP_Enter", "lctrl": "Control_L"}
+        symbols = {"num_enter": "KP_Enter", "lctrl": "Control_L", "backspace": "BackSpace"}
         symbol = symbols.get(name) or (name if len(name) == 1 or name == "space" else name.title())
         code = self.server.keysym_to_keycode(XK.string_to_keysym(symbol))
         self._fake(X.KeyPress if down else X.KeyRelease, code)
@@ -72,6 +77,9 @@ class WindowsHands(_Hands):
         ("space", 32, 0x39, 0),
         ("left", 37, 0x4B, 1),
         ("right", 39, 0x4D, 1),
+        ("down", 40, 0x50, 1),
+        ("tab", 9, 0x0F, 0),
+        ("backspace", 8, 0x0E, 0),
         ("lctrl", 162, 0x1D, 0),
     )
 

@@ -11,14 +11,14 @@ ROOT = Path(__file__).parents[2]
 
 
 @contextmanager
-def virtual_screen():
+def virtual_screen(size="1280x800"):
     command = [
         "Xvfb",
         "-displayfd",
         "1",
         "-screen",
         "0",
-        "1280x800x24",
+        f"{size}x24",
         "-nolisten",
         "tcp",
         "-noreset",
@@ -55,6 +55,15 @@ def puppet(display, script, *arguments, **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
     display = display | {"PYTHONUTF8": "1"}  # Or the script would start again, with no puppet.
     return subprocess.Popen(command, env=display, cwd=ROOT, **pipes, **options)
+
+
+def visit(display, name, *arguments):
+    """Open the lab window, and have the visitor do one of `tests.window.visits` there."""
+    command = [sys.executable, "-X", "utf8", "-m", "tests.window.visitor"]
+    command += [f"tests.window.visits:{name}", *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
+    output = finish(subprocess.Popen(command, env=display, cwd=ROOT, **pipes), 600)
+    assert "Traceback" not in output, output
 
 
 def finish(process, seconds=120):

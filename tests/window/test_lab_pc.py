@@ -1,6 +1,5 @@
 """A real window on a PC with other programs, two monitors, another layout and a marker port."""
 
-import json
 import os
 import subprocess
 import sys
@@ -9,7 +8,7 @@ import pytest
 
 from conditions.study.session import StoredSession
 from tests.studies import edit, expected_markers, rows, run_virtual, short_study
-from tests.window.screen import ROOT, finish, puppet, virtual_screen
+from tests.window.screen import ROOT, finish, puppet, virtual_screen, visit
 
 pytestmark = pytest.mark.window
 
@@ -22,9 +21,10 @@ def session(display, study, experiment, antic=None):
 
 
 def python(display, program, *arguments):
+    """Run a program, and return what it printed after "found:"."""
     command = [sys.executable, "-X", "utf8", "-c", program, *map(str, arguments)]
     printed = subprocess.check_output(command, env=display, cwd=ROOT, text=True, timeout=180)
-    return "".join(line for line in printed.splitlines() if not line.startswith(("Xlib", "0.")))
+    return next((line[7:] for line in printed.splitlines() if line.startswith("found: ")), None)
 
 
 def test_another_program_that_takes_the_focus_costs_no_false_miss(display, study, tmp_path):
@@ -54,38 +54,8 @@ def test_a_serial_port_gets_one_marker_for_each_event_in_order(display, study, t
     assert len(stored.markers) > 2 * 18 + 5 + 9 and stored.markers.sent.all()
 
 
-LAUNCHER = """
-import json, sys
-from experiments.devices.desktop import require_display
-require_display()
-from psychopy.gui.qtgui import ensureQtApp
-from PyQt6 import QtCore, QtWidgets
-from conditions.pc import read_pc
-from experiments.lab import launcher
-
-def fill_in():
-    dialog = next((w for w in QtWidgets.QApplication.topLevelWidgets() if w.isVisible()), None)
-    if dialog is None:
-        return QtCore.QTimer.singleShot(200, fill_in)
-    next(b for b in dialog.findChildren(QtWidgets.QPushButton) if "Browse" in b.text()).click()
-    for choice in dialog.findChildren(QtWidgets.QComboBox)[1:]:
-        choice.setCurrentIndex(choice.count() - 1)
-    dialog.accept()
-
-ensureQtApp()
-QtWidgets.QFileDialog.getExistingDirectory = lambda *arguments: sys.argv[1]
-QtCore.QTimer.singleShot(1000, fill_in)
-request = launcher._request(launcher._ask({"study": "the old one", "participant": "001"}, ""))
-print(json.dumps([str(request.study.root), read_pc().monitor]))
-"""
-
-
-def test_browsing_in_the_launcher_chooses_the_study(display, study):
-    assert json.loads(python(display, LAUNCHER, study.root)) == [str(study.root), 1]
-
-
 @pytest.mark.linux
-def test_the_chosen_monitor_is_remembered_and_keys_follow_a_german_layout(study):
+def test_the_chosen_monitor_is_remembered_and_keys_follow_a_german_layout():
     program = """
 import time
 from conditions.pc import read_pc
@@ -98,7 +68,7 @@ time.sleep(0.2)
 device.flip()
 keys = [each.key for each in device.poll() if type(each).__name__ == "Press"]
 window = hands.server.create_resource_object("window", device.window.winHandle._window)
-print(window.get_geometry().x, device.details["size_px"], *keys)
+print("found:", window.get_geometry().x, device.details["size_px"], *keys)
 """
     with virtual_screen() as display:
         for name, place, output in (
@@ -107,19 +77,19 @@ print(window.get_geometry().x, device.details["size_px"], *keys)
         ):
             subprocess.run(["xrandr", "--setmonitor", name, place, output], env=display, check=True)
         subprocess.run(["setxkbmap", "de"], env=display, check=True)
-        assert json.loads(python(display, LAUNCHER, study.root))[1] == 2
-        assert python(display, program).strip() == "500 [780, 600] y x c z"
+        visit(display, "choosing_the_second_monitor")
+        assert python(display, program) == "500 [780, 600] y x c z"
 
 
 @pytest.mark.windows
-def test_a_window_has_the_screens_real_pixels_with_no_launcher(display):
+def test_a_window_has_the_screens_real_pixels(display):
     program = """
 import ctypes
 from experiments.devices.desktop import require_display
 require_display()
 awareness = ctypes.c_int()
 ctypes.windll.shcore.GetProcessDpiAwareness(None, ctypes.byref(awareness))
-print(awareness.value)
+print("found:", awareness.value)
 """
     per_monitor = "2"
-    assert python(display, program).strip() == per_monitor
+    assert python(display, program) == per_monitor

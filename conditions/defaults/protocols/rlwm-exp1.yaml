@@ -10,6 +10,16 @@ categories:                # Each block needs its own. Remove the list to use th
   [fruit, vegetables, farm animals, wild animals, sea animals, birds, bugs,
    vehicles, instruments, sweets, meals, buildings, plants, electronics]
 
+# Files in the folder forms, such as [consent, demographics] and [strategy, debriefing].
+forms_before: []
+forms_after: []
+
+# Ours. A new study starts with these on.
+back_key: no               # Backspace turns a page of instructions back.
+key_picture: no
+comprehension_check: no
+one_palette: no            # Each set of variants in shades of one colour.
+
 learning:
   keys: [j, k, l]          # Ours.
   conditions: [standard, text, variants]

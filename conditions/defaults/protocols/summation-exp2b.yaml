@@ -7,6 +7,15 @@ texts: texts.yaml
 needs_markers: no          # For EEG: yes refuses a PC that has no marker port.
 design: designs/summation-exp2b.csv
 
+# Files in the folder forms, such as [consent, demographics] and [strategy, debriefing].
+forms_before: []
+forms_after: []
+
+# Ours. A new study starts with these on.
+back_key: no               # Backspace turns a page of instructions back.
+key_picture: no
+comprehension_check: no
+
 scale_max: 35
 blank_s: 0.5               # Before each compound, and before its feedback. Ours.
 correct_s: 1.0

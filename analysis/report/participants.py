@@ -1,0 +1,55 @@
+"""The Participants paragraph, from the answers to the forms."""
+
+import pandas as pd
+
+from analysis.loading.answers import answers_of, personal_details
+from analysis.loading.dataset import Dataset
+from analysis.report.document import Paragraph, Section, Table
+from conditions.rules import EVERYTHING
+from conditions.study.inventory import DECLINED
+from conditions.wording import listed
+
+
+def participants_section(dataset: Dataset) -> list[Section]:
+    """Describe the people who are analysed, if any of them answered a form."""
+    people = dataset.trials.participant.unique() if len(dataset.trials) else []
+    answers = answers_of({who: dataset.sessions[who] for who in people if who in dataset.sessions})
+    if answers.empty:
+        return []
+    sentences = [_numbers(dataset, len(people))]
+    for name, rows in personal_details(answers).items():
+        given = rows.answer.dropna()
+        parts = _ages(given) if name == "age" else _counts(given)
+        if n_declined := len(rows) - len(given):
+            parts.append(f"{n_declined} preferred not to say")
+        if n_unknown := len(people) - len(rows):
+            parts.append(f"{n_unknown} not recorded")
+        sentences.append(f"{name.replace('_', ' ').capitalize()}: {listed(parts)}.")
+    if n_consented := answers[answers.type == "consent"].participant.nunique():
+        who = "All" if n_consented == len(people) else f"{n_consented} of them"
+        sentences.append(f"{who} gave consent on screen before the task.")
+    caption = "Answers to the forms, without free text"
+    table = Table("answers", caption, answers.drop(columns=["experiment", "source"]), folded=True)
+    return [Section("Participants", [Paragraph(" ".join(sentences)), table])]
+
+
+def _numbers(dataset: Dataset, n_analysed: int) -> str:
+    reasons = [each.reason for each in dataset.left_out if each.part == EVERYTHING]
+    n_declined = reasons.count(DECLINED)
+    kind = "" if dataset.source == "real" else f"{dataset.source} "
+    text = f"We analysed {n_analysed} {kind}participant{'' if n_analysed == 1 else 's'}"
+    if n_others := len(reasons) - n_declined:
+        text += f", after leaving out {n_others} session(s) for the reasons under Sample"
+    return text + (f"; {n_declined} more declined consent." if n_declined else ".")
+
+
+def _ages(given: pd.Series) -> list[str]:
+    ages = given.astype(float)
+    if len(ages) < 2:
+        return [f"{age:g} years" for age in ages]
+    spread = f"M = {ages.mean():.1f}, SD = {ages.std():.1f}, n = {len(ages)}"
+    return [f"{ages.min():g} to {ages.max():g} years ({spread})"]
+
+
+def _counts(given: pd.Series) -> list[str]:
+    return [f"{count} {value}" for value, count in given.value_counts().items()]

@@ -1,0 +1,132 @@
+"""What the pages of the lab window share: the open study, where it stands, and the running job."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+
+from PyQt6.QtCore import QObject, pyqtSignal
+from PyQt6.QtWidgets import QComboBox, QWidget
+
+from conditions.errors import InputError, explain
+from conditions.pc import PcSettings, read_pc
+from conditions.study.folder import Study
+from experiments.lab.memory import remember
+from experiments.lab.status import Status, study_status
+from experiments.lab.window.activity import Activity
+from experiments.lab.window.dialogs import tell
+
+
+class Desk(QObject):
+    changed = pyqtSignal()
+    _was_read = pyqtSignal(Future)
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self.window = window
+        self.study = Study.at(None)
+        self.is_open = False
+        self.experiment = ""
+        self.pc = PcSettings()
+        self.status: Status | None = None
+        self.trouble = ""
+        """Why there is no status, if the study cannot be read."""
+        self.activity = Activity()
+        self.activity.ended.connect(self._after_job)
+        self._is_stale = self._is_acting = False
+        # A large study takes seconds to read, in which the window must not freeze.
+        self._reader = ThreadPoolExecutor(1)
+        self._reading: Future[tuple[PcSettings, Status]] | None = None
+        self._was_read.connect(self._take)
+
+    @property
+    def is_busy(self) -> bool:
+        """One thing runs at a time, since any other would disturb a session's timing."""
+        return self.activity.is_running or self._is_stale
+
+    def open(self, study: Study, experiment: str = "") -> None:
+        self.study, self.is_open, self.experiment = study, True, experiment
+        self.status, self.trouble, self._is_stale = None, "", True
+        self.activity.hide()
+        remember(study, experiment)
+        self.changed.emit()
+        self._read()
+
+    def choose(self, experiment: str) -> None:
+        self.experiment = experiment
+        remember(self.study, experiment)
+        self.changed.emit()
+
+    def refresh(self) -> None:
+        """Read the study again, unless something is at work on it."""
+        is_reading = self._reading is not None and not self._reading.done()
+        if self.is_open and not (self.is_busy or self._is_acting or is_reading):
+            self._read()
+
+    @contextmanager
+    def acting(self, failure: str) -> Iterator[None]:
+        """Have the study's files to oneself. An error is shown under the heading ``failure``."""
+        self._is_acting = True
+        wait([self._reading] if self._reading else [])
+        try:
+            yield
+        except (InputError, OSError) as error:
+            tell(self.window, failure, explain(error))
+        finally:
+            self._is_acting = False
+            if self.is_open and not self.activity.is_running:
+                self._read()
+
+    def start(self, title: str, arguments: Sequence[object], *, is_session: bool = False) -> None:
+        """Run a cuelab command."""
+        wait([self._reading] if self._reading else [])
+        self.activity.start(title, arguments, is_session)
+        self.changed.emit()
+
+    def _after_job(self) -> None:
+        self._is_stale = True
+        self._read()
+
+    def _read(self) -> None:
+        study = self.study
+        self._reading = self._reader.submit(lambda: (read_pc(), _status_of(study)))
+        self._reading.add_done_callback(self._was_read.emit)
+
+    def _take(self, reading: "Future[tuple[PcSettings, Status]]") -> None:
+        if reading is not self._reading:
+            return
+        error = reading.exception()
+        if error is None:
+            (self.pc, self.status), self.trouble = reading.result(), ""
+            if self.experiment not in self.status.people:
+                self.experiment = next(iter(self.status.people), "")
+        elif isinstance(error, InputError | OSError):
+            self.status, self.trouble = None, explain(error)
+        else:
+            self.status, self.trouble = None, f"{type(error).__name__}: {error}"
+        self._is_stale = False
+        self.changed.emit()
+
+
+class ExperimentChoice(QComboBox):
+    """Shows and changes which of the study's experiments the pages are about."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk = desk
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.textActivated.connect(desk.choose)
+        desk.changed.connect(self._update)
+
+    def _update(self) -> None:
+        names = list(self._desk.status.people) if self._desk.status else []
+        if names != [self.itemText(place) for place in range(self.count())]:
+            self.clear()
+            self.addItems(names)
+        self.setCurrentText(self._desk.experiment)
+        self.setVisible(bool(names))
+
+
+def _status_of(study: Study) -> Status:
+    if not study.root.is_dir():
+        raise InputError(f"The folder {study.root} is gone. Is its drive connected?")
+    return study_status(study)

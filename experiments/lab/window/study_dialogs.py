@@ -1,0 +1,166 @@
+"""What the lab window asks before it makes or changes a study, or this PC's settings."""
+
+from pathlib import Path
+
+from PyQt6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QPlainTextEdit, QSpinBox
+
+from conditions.pc import CORNERS, change_pc, read_pc
+from conditions.study.folder import SHIPPED
+from conditions.study.materials import read_protocol
+from experiments.devices.desktop import monitors
+from experiments.lab.editing import forms_offered, save_text, set_forms, text_of
+from experiments.lab.new_study import add_experiment, init_study, templates_for, unused_folder
+from experiments.lab.people import seated_pcs
+from experiments.lab.window.desk import Desk
+from experiments.lab.window.dialogs import Dialog, Fields, fields, pick_folder
+from experiments.lab.window.widgets import button, choice, column, label, row, set_fixed_width_font
+
+_FORMS = {
+    "consent": "Consent, in words that you must write",
+    "demographics": "Age, gender and handedness",
+    "strategy": "Strategy and difficulty, afterwards",
+    "debriefing": "Debriefing",
+}
+
+
+def make_study(desk: Desk) -> bool:
+    name, place = QLineEdit("my-study"), QLineEdit(str(Path.home()))
+    experiment = choice([f"{each}: {SHIPPED.about(each)}" for each in SHIPPED.own_protocols])
+    people, pcs = _whole_number(30, 10_000), _whole_number(1, 100)
+    forms = {form: QCheckBox(text) for form, text in _FORMS.items()}
+
+    def browse() -> None:
+        if folder := pick_folder(place, "Choose where the study goes", Path(place.text())):
+            place.setText(str(folder))
+
+    def make() -> None:
+        study = unused_folder(place.text(), name.text())
+        chosen = list(SHIPPED.own_protocols)[experiment.currentIndex()]
+        ticked = [form for form, box in forms.items() if box.isChecked()]
+        init_study(study, [chosen], people.value(), pcs.value(), forms=ticked)
+        desk.open(study, chosen)
+
+    rows: Fields = {
+        "Name": name,
+        "In the folder": row(place, button("Browse…", browse)),
+        "Experiment": experiment,
+        "Participants": people,
+        "Lab PCs": pcs,
+        "Forms": column(*forms.values(), spacing=4),
+    }
+    with desk.acting("Cannot make the study"):
+        return Dialog(desk.window, "A new study", fields(rows), verb="Make it", work=make).ask()
+
+
+def add_an_experiment(desk: Desk) -> None:
+    with desk.acting("Cannot add an experiment"):
+        templates = templates_for(desk.study)
+        name = QLineEdit()
+        template = choice([f"{each}: {of.about(each)}" for each, of in templates.items()])
+
+        def add() -> None:
+            files = add_experiment(
+                desk.study, name.text(), list(templates)[template.currentIndex()]
+            )
+            desk.experiment = files[0].stem
+
+        parts = fields({"Name": name, "A copy of": template})
+        Dialog(desk.window, "A new experiment", parts, verb="Add it", work=add).ask()
+
+
+def choose_forms(desk: Desk) -> None:
+    study, experiment = desk.study, desk.experiment
+    with desk.acting("Cannot change the forms"):
+        protocol = read_protocol(study, study.protocols[study.experiment_name(experiment)])
+        listed = {"Before the task": protocol.forms_before, "After it": protocol.forms_after}
+        offered, grid = forms_offered(study), QGridLayout()
+        boxes: list[dict[str, QCheckBox]] = []
+        for place, (when, own) in enumerate(listed.items()):
+            names = [name for name, form in offered.items() if place or not form.only_after]
+            # Forms that are listed already keep their order among themselves.
+            kept = iter(own)
+            names = [next(kept) if name in own else name for name in names]
+            boxes.append({name: QCheckBox(name) for name in [*names, *kept]})
+            grid.addWidget(label(when, "muted"), 0, place)
+            for line, (name, box) in enumerate(boxes[place].items(), 1):
+                box.setChecked(name in own)
+                grid.addWidget(box, line, place)
+
+        def save() -> None:
+            before, after = ([name for name in own if own[name].isChecked()] for own in boxes)
+            set_forms(study, experiment, before, after)
+
+        Dialog(desk.window, f"The forms of {experiment}", grid, verb="Save", work=save).ask()
+
+
+def edit_file(desk: Desk, path: Path) -> None:
+    with desk.acting("Cannot open that file"):
+        editor = QPlainTextEdit()
+        editor.setPlainText(text_of(path))
+        as_opened = editor.toPlainText()
+        set_fixed_width_font(editor)
+
+        def save() -> None:
+            document = editor.document()
+            # The plain text would lose its no-break spaces.
+            save_text(path, document.toRawText().replace("\u2029", "\n") if document else "")
+
+        heading = path.relative_to(desk.study.root).as_posix()
+        dialog = Dialog(desk.window, heading, editor, verb="Save", work=save)
+        dialog.guard(lambda: editor.toPlainText() != as_opened)
+        dialog.resize(desk.window.size() * 0.92)
+        dialog.ask()
+
+
+def change_pc_settings(desk: Desk) -> None:
+    with desk.acting("Cannot change this PC's settings"):
+        pc = read_pc()
+        everyone = [p for own in desk.status.people.values() for p in own] if desk.status else []
+        name = choice(seated_pcs(everyone))
+        name.setEditable(True)
+        name.setCurrentText(pc.name or "")
+        monitor = choice([f"{number}: {each}" for number, each in enumerate(monitors(), 1)])
+        monitor.setCurrentIndex(min(pc.monitor, monitor.count()) - 1)
+        corner = choice(["none", *CORNERS])
+        corner.setCurrentText(pc.photodiode or "none")
+        typed = {
+            "width_cm": _optional(pc.width_cm, "For sizes in degrees"),
+            "distance_cm": _optional(pc.distance_cm, "For sizes in degrees"),
+            "serial": _optional(pc.serial, "For EEG markers, such as COM3"),
+            "baud": _optional(pc.baud, "115200"),
+            "parallel": _optional(pc.parallel, "For EEG markers, such as 0x378"),
+            "pulse_ms": _optional(pc.pulse_ms, "A 0 follows each marker this much later"),
+        }
+        monitor.activated.connect(lambda: typed["width_cm"].clear())  # It was another monitor's.
+
+        def save() -> None:
+            chosen = {"name": name.currentText(), "photodiode": corner.currentText()}
+            texts = chosen | {setting: field.text() for setting, field in typed.items()}
+            changes = {setting: text.strip() for setting, text in texts.items()}
+            change_pc(changes | {"monitor": max(monitor.currentIndex(), 0) + 1})
+
+        rows = {
+            "Name on the roster": name,
+            "Participant's monitor": monitor,
+            "Its width (cm)": typed["width_cm"],
+            "Viewing distance (cm)": typed["distance_cm"],
+            "Serial port": typed["serial"],
+            "Baud rate": typed["baud"],
+            "Parallel port": typed["parallel"],
+            "Pulse (ms)": typed["pulse_ms"],
+            "Photodiode corner": corner,
+        }
+        Dialog(desk.window, "This PC", fields(rows), verb="Save", work=save).ask()
+
+
+def _whole_number(value: int, most: int) -> QSpinBox:
+    box = QSpinBox()
+    box.setRange(1, most)
+    box.setValue(value)
+    return box
+
+
+def _optional(value: object, hint: str) -> QLineEdit:
+    field = QLineEdit("" if value is None else str(value))
+    field.setPlaceholderText(hint)
+    return field

@@ -1,0 +1,53 @@
+"""The lab window, used with real clicks."""
+
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from conditions.study.folder import Study
+from conditions.study.materials import load_materials
+from tests.studies import crash, rows, run_virtual, short_study
+from tests.window.screen import ROOT, visit
+
+pytestmark = pytest.mark.window
+
+
+def test_from_an_empty_folder_to_a_report(own_display, tmp_path):
+    visit(own_display, "from_nothing_to_a_report", tmp_path)
+    study = Study.at(tmp_path / "Étude 1")
+    twin = rows(study.home("summation-exp2a") / "003")["forms"]
+    for who in ("001", "002"):
+        answers = rows(study.home("summation-exp2a") / who)["forms"]
+        assert [row["answer"] for row in answers] == ["yes", "24", "female", "", "i guessed", "5"]
+        assert [row | {"participant": "003"} for row in answers] == twin
+    report = (study.root / "results/analysis/report.html").read_text(encoding="utf-8")
+    assert "We analysed 3 participants. Age: 24 to 24 years" in report
+
+
+def test_a_day_with_mishaps(own_display, tmp_path):
+    study = short_study(tmp_path / "study", experiments=["rlwm-exp1"], participants=6, pcs=2)
+    run_virtual(study, "rlwm-exp1", "001")
+    crash(study, "rlwm-exp1", "002", at=("stimulus", 15))
+    run_virtual(study, "rlwm-exp1", "003")
+    visit(own_display, "a_day_with_mishaps", study.root)
+    assert sorted(path.name for path in study.home("rlwm-exp1").iterdir()) == ["001", "002", "004b"]
+    assert list(load_materials(study, "second").setup.forms.after) == ["debriefing"]
+    log = pd.read_csv(study.root / "results/records/session-log.csv", dtype=str)
+    assert dict(zip(log.participant, log.state, strict=True)) == {
+        "001": "done",
+        "002": "done",
+        "004b": "unfinished",
+    }
+    assert not (study.root / "results/fits/report.html").exists()
+    assert (study.root / "results/bids/sub-002").is_dir()
+
+
+@pytest.mark.linux
+def test_with_no_display_it_says_so():
+    environment = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and "QT_" not in k}
+    command = [sys.executable, ROOT / "run_session.py"]
+    ended = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert ended.returncode == 1 and ended.stderr.startswith("Error: There is no display")

@@ -1,0 +1,156 @@
+"""What the visitor does at the lab window. `test_lab_window` runs these and reads the files."""
+
+import shutil
+import time
+
+import psutil
+
+from conditions.study.folder import Study
+from tests.studies import own_consent, run_virtual, shortened
+
+SESSION_S = 240
+
+
+def open_study(visitor, folder):
+    visitor.click("Open study…")
+    visitor.pick(folder)
+    visitor.click("Another ID or a pilot…")  # It can be clicked once the study has been read.
+    visitor.click("Cancel")
+
+
+def from_nothing_to_a_report(visitor, place):
+    visitor.click("Make a study…")
+    visitor.type("colour & <b>memory", "Name")
+    visitor.click("Browse…")
+    visitor.pick(place)
+    visitor.choose("Experiment", "summation-exp2a")
+    visitor.type(4, "Participants")
+    for form in ("Consent, in words that you must write", "Age, gender and handedness"):
+        visitor.click(form)
+    visitor.click("Strategy and difficulty, afterwards")
+    visitor.click("Make it")
+    visitor.see("'colour & <b>memory' cannot name a study")
+    visitor.type("Étude 1", "Name")
+    visitor.click("Make it")
+
+    visitor.click("Check files")
+    visitor.see("The consent form is still a placeholder")
+    visitor.select("forms/consent.yaml")
+    visitor.click("Open file")
+    visitor.type("questions: [")
+    visitor.click("Save")
+    visitor.see("consent.yaml, line 1")
+    study = shortened(Study.at(place / "Étude 1"))
+    visitor.type(own_consent(study))
+    visitor.click("Save")
+    stick = Study.at(shutil.copytree(study.root, place / "stick" / "PC 2"))
+
+    visitor.click("Participants")
+    for who in ("001", "002"):
+        visitor.click(f"Run {who}")
+        visitor.see(f"Start {who} in summation-exp2a?")
+        visitor.click("Start")
+        visitor.see(f"{who}, summation-exp2a: Finished.", SESSION_S)
+    visitor.see("Next on this PC: 003")
+    assert "intra" not in visitor.text() + str(visitor.rows())
+
+    run_virtual(stick, "summation-exp2a", "003")
+    visitor.click("Results")
+    assert not visitor.can_click("Open report")
+    visitor.click("Gather…")
+    visitor.pick(place / "stick")
+    visitor.see("Every session on the source is now in the study.")
+    visitor.click("Analyse")
+    visitor.see("Analysing: done", SESSION_S)
+    visitor.click("Open report")
+    assert visitor.wait(lambda: visitor.opened, "report") == [
+        study.root / "results/analysis/report.html"
+    ]
+
+
+def a_day_with_mishaps(visitor, folder):
+    """001 is done, 002 is unfinished, and 003 was run under a wrong ID."""
+    visitor.click("Open a study…")
+    visitor.pick(folder / "protocols")
+    visitor.see("is not a study. Did you mean")
+    visitor.click("Close")
+    open_study(visitor, folder)
+    visitor.see("Which PC is this?")
+    visitor.click("This PC…")
+    visitor.type("PC 2", "Name on the roster")
+    visitor.type("wide", "Its width (cm)")
+    visitor.click("Save")
+    visitor.see("width_cm: is 'wide'")
+    visitor.type("53", "Its width (cm)")
+    visitor.click("Save")
+    visitor.see("Next on this PC: 006")
+
+    visitor.select("002")
+    assert not visitor.can_click("Run…")
+    visitor.click("Resume…")
+    visitor.click("Resume")
+    visitor.see("002, rlwm-exp1: Finished.", SESSION_S)
+
+    visitor.select("001")
+    visitor.click("Add note…")
+    visitor.type("=tired <i>")
+    visitor.click("Save")
+    visitor.select("003")
+    visitor.click("Mend…")
+    visitor.type("004", "The right ID")
+    visitor.click("Mend")
+    visitor.see("a session recorded as 003 is 004")
+
+    visitor.select("004")
+    visitor.click("Withdraw…")
+    visitor.click("Cancel")
+    assert (folder / "data/rlwm-exp1/004").is_dir()
+    visitor.click("Withdraw…")
+    visitor.click("Erase")
+    visitor.see("1 withdrawn")
+    visitor.click("Replace…")
+    visitor.click("Go on")
+    visitor.see("They take over from 004.")
+    visitor.click("Start")
+    visitor.see("Session of 004b")
+    while not (folder / "data/rlwm-exp1/004b/sub-004b_rlwm-exp1_learning.csv").exists():
+        time.sleep(0.05)
+    for process in psutil.Process().children(recursive=True)[::-1][:1]:
+        process.kill()
+    visitor.see("Session of 004b: failed")
+    visitor.see("1 unfinished")
+    states = {row[0]: (row[1], row[5]) for row in visitor.rows()}
+    assert states["001"] == ("done", "=tired <i>") and states["004b"][0] == "unfinished"
+
+    visitor.click("Set-up")
+    visitor.click("Add experiment…")
+    visitor.type("second", "Name")
+    visitor.choose("A copy of", "summation-exp1")
+    visitor.click("Add it")
+    visitor.select("designs/second.csv")
+    visitor.click("Open file")
+    visitor.click("Forms…")
+    visitor.click("debriefing")
+    visitor.click("Save")
+    visitor.select("forms/debriefing.yaml")
+    assert visitor.opened == [folder / "designs/second.csv"]
+
+    visitor.click("Results")
+    visitor.click("Save records")
+    visitor.see("Saving the records: done")
+    visitor.click("Fit models")
+    visitor.wait(lambda: len(psutil.Process().children(recursive=True)) > 2, "workers", SESSION_S)
+    working = psutil.Process().children(recursive=True)
+    visitor.click("Cancel")
+    visitor.see("Fitting: cancelled")
+    left = psutil.wait_procs(working, timeout=10)[1]
+    assert all(process.status() == psutil.STATUS_ZOMBIE for process in left)
+    visitor.click("Export BIDS")
+    visitor.see("Exporting: done")
+
+
+def choosing_the_second_monitor(visitor):
+    visitor.click("This PC…")
+    visitor.choose("Participant's monitor", "2: 780 x 600")
+    visitor.click("Save")
+    visitor.see("Welcome")
