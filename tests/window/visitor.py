@@ -193,7 +193,7 @@ def main(name, *arguments):
         def show(self):
             super().show()
             thread = threading.Thread(target=run, args=(Visitor(self),), daemon=True)
-            QTimer.singleShot(0, thread.start)
+            QTimer.singleShot(0, lambda: thread.start())  # Qt would not keep the thread alive.
 
     app.LabWindow = Visited
     app.open_lab_window()
