@@ -151,6 +151,10 @@ class Form(Settings):
     only_after: bool = False
     """Whether it would give the task away."""
 
+    @property
+    def asks_consent(self) -> bool:
+        return any(isinstance(question, Consent) for question in self.questions)
+
 
 class Forms(Settings):
     """An experiment's forms by name, in the order that they are shown."""

@@ -84,6 +84,23 @@ def own_consent(study):
     return yaml.safe_dump(form)
 
 
+def study_with_forms(folder, **options):
+    forms = ["consent", "demographics", "strategy", "debriefing"]
+    study = short_study(folder, forms=forms, **options)
+    (study.root / "forms/consent.yaml").write_text(own_consent(study), encoding="utf-8")
+    return study
+
+
+def answering(**inputs):
+    """Return the scripted participant, with other answers to the questions named."""
+
+    def person(scene):
+        name = scene.find("question").value.name if scene.kind == "question" else None
+        return inputs[name] if name in inputs else scripted(scene)
+
+    return person
+
+
 def scripted(scene):
     """Answer each scene in one fixed way, using every kind of input."""
     match scene.kind:

@@ -11,7 +11,7 @@ import yaml
 from conditions.disk import write_whole
 from conditions.errors import InputError, unknown
 from conditions.files import DEFAULTS
-from conditions.forms import Consent, Form
+from conditions.forms import Form
 from conditions.settings import parse_yaml, read_settings, read_yaml
 from conditions.study.folder import STUDY_FILE, Study
 from conditions.study.form_files import FOLDER, forms_under
@@ -28,8 +28,7 @@ def forms_offered(study: Study) -> dict[str, Form]:
     forms = {name: read_settings(path, Form) for name, path in paths.items()}
 
     def place(name: str) -> tuple[bool, bool, bool]:
-        asks_consent = any(isinstance(each, Consent) for each in forms[name].questions)
-        return forms[name].only_after, not asks_consent, name == "debriefing"
+        return forms[name].only_after, not forms[name].asks_consent, name == "debriefing"
 
     return {name: forms[name] for name in sorted(forms, key=place)}
 

@@ -15,6 +15,19 @@ from conditions.errors import InputError
 from tests.studies import Crash, crashing_at, run_virtual
 
 
+def validated(folder):
+    """Return the report of the BIDS validator, which must have found no error."""
+    validator = shutil.which("bids-validator-deno", path=str(Path(sys.executable).parent))
+    environment = os.environ | {"DENO_NO_UPDATE_CHECK": "1"}
+    result = subprocess.run(
+        [validator, folder, "--json"], capture_output=True, env=environment, timeout=120
+    )
+    report = json.loads(result.stdout)
+    assert [issue for issue in report["issues"]["issues"] if issue["severity"] == "error"] == []
+    assert result.returncode == 0
+    return report
+
+
 def test_an_export_of_both_paradigms_is_valid_and_private(study, cuelab, tmp_path):
     learner = run_virtual(study, "rlwm-exp2", "001")
     for participant in ("001", "002"):
@@ -35,14 +48,7 @@ def test_an_export_of_both_paradigms_is_valid_and_private(study, cuelab, tmp_pat
 
     cuelab("export", "bids", "--study", study.root, "--out", out := tmp_path / "bids")
 
-    validator = shutil.which("bids-validator-deno", path=str(Path(sys.executable).parent))
-    environment = os.environ | {"DENO_NO_UPDATE_CHECK": "1"}
-    result = subprocess.run(
-        [validator, out, "--json"], capture_output=True, env=environment, timeout=120
-    )
-    report = json.loads(result.stdout)
-    assert [issue for issue in report["issues"]["issues"] if issue["severity"] == "error"] == []
-    assert result.returncode == 0 and len(report["summary"]["subjects"]) == 4
+    assert len(validated(out)["summary"]["subjects"]) == 4
 
     people = pd.read_csv(out / "participants.tsv", sep="\t").set_index("participant_id").state
     assert people.to_dict() == {

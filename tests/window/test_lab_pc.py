@@ -81,6 +81,27 @@ print("found:", window.get_geometry().x, device.details["size_px"], *keys)
         assert python(display, program) == "500 [780, 600] y x c z"
 
 
+@pytest.mark.linux
+@pytest.mark.parametrize(("layout", "typed"), [("de", "zöé"), ("ru", "нж=у")])
+def test_typing_follows_the_layout_and_its_dead_keys(layout, typed):
+    program = """
+import time
+from Xlib import X
+from experiments.devices.psychopy_device import PsychoPyDevice
+from tests.window.hands import Hands
+device, hands = PsychoPyDevice(), Hands()
+for place in (29, 47, 21, 26):  # On a US keyboard: y ; = e
+    hands._fake(X.KeyPress, place)
+    hands._fake(X.KeyRelease, place)
+time.sleep(0.2)
+device.flip()
+print("found:", "".join(each.text for each in device.poll() if hasattr(each, "text")))
+"""
+    with virtual_screen() as display:
+        subprocess.run(["setxkbmap", layout], env=display, check=True)
+        assert python(display | {"LC_ALL": "C.UTF-8"}, program) == typed
+
+
 @pytest.mark.windows
 def test_a_window_has_the_screens_real_pixels(display):
     program = """

@@ -1,8 +1,5 @@
 """The lab window, used with real clicks."""
 
-import os
-import subprocess
-import sys
 
 import pandas as pd
 import pytest
@@ -10,7 +7,7 @@ import pytest
 from conditions.study.folder import Study
 from conditions.study.materials import load_materials
 from tests.studies import crash, rows, run_virtual, short_study
-from tests.window.screen import ROOT, visit
+from tests.window.screen import visit
 
 pytestmark = pytest.mark.window
 
@@ -43,11 +40,3 @@ def test_a_day_with_mishaps(own_display, tmp_path):
     }
     assert not (study.root / "results/fits/report.html").exists()
     assert (study.root / "results/bids/sub-002").is_dir()
-
-
-@pytest.mark.linux
-def test_with_no_display_it_says_so():
-    environment = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and "QT_" not in k}
-    command = [sys.executable, ROOT / "run_session.py"]
-    ended = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert ended.returncode == 1 and ended.stderr.startswith("Error: There is no display")

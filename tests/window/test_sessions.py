@@ -5,7 +5,7 @@ import time
 import pytest
 
 from conditions.study.session import StoredSession
-from tests.studies import last_attempts, rows, run_virtual, short_study
+from tests.studies import last_attempts, rows, run_virtual, short_study, study_with_forms
 from tests.window.screen import ROOT, finish, puppet
 
 pytestmark = pytest.mark.window
@@ -121,3 +121,19 @@ def test_missing_equipment_gets_a_message_and_uses_up_no_id(
     )
     assert result.returncode == 1 and message in result.stderr and "Traceback" not in result.stderr
     assert not list(tmp_path.rglob("plan.json"))
+
+
+def test_a_kill_in_the_middle_of_a_form_resumes(display, tmp_path):
+    study = study_with_forms(tmp_path / "study", guided=True)
+    command = ["run_session.py", "run", "summation-exp2a", "--participant", "001", "--no-check"]
+    path = study.home("summation-exp2a") / "001/sub-001_summation-exp2a_forms.csv"
+    with puppet(display, *command, "--study", study.root) as process:
+        deadline = time.monotonic() + 90
+        while not (path.exists() and b"age" in path.read_bytes()):
+            assert process.poll() is None and time.monotonic() < deadline
+            time.sleep(0.005)
+        process.kill()
+    assert len(rows(path.parent)["forms"]) < 4
+    finish(puppet(display, *command, "--study", study.root, "--resume"))
+    twin = study_with_forms(tmp_path / "twin", guided=True)
+    assert rows(path.parent) == rows(run_virtual(twin, "summation-exp2a").folder)

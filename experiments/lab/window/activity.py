@@ -74,7 +74,8 @@ class Activity(QFrame):
             step = job.progress
             self._bar.setRange(0, step.total if step else 0)
             self._bar.setValue(step.done if step else 0)
-            self._step.setText(f"{step.label}: {step.done} of {step.total}" if step else "")
+            hint = "A click in this window pauses it." if self.is_session else ""
+            self._step.setText(f"{step.label}: {step.done} of {step.total}" if step else hint)
             self._print(job.output)
             return
         self._timer.stop()

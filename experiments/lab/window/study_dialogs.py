@@ -72,11 +72,17 @@ def choose_forms(desk: Desk) -> None:
     study, experiment = desk.study, desk.experiment
     with desk.acting("Cannot change the forms"):
         protocol = read_protocol(study, study.protocols[study.experiment_name(experiment)])
-        listed = {"Before the task": protocol.forms_before, "After it": protocol.forms_after}
         offered, grid = forms_offered(study), QGridLayout()
+        columns = (
+            (
+                "Before the task",
+                protocol.forms_before,
+                [n for n in offered if not offered[n].only_after],
+            ),
+            ("After it", protocol.forms_after, [n for n in offered if not offered[n].asks_consent]),
+        )
         boxes: list[dict[str, QCheckBox]] = []
-        for place, (when, own) in enumerate(listed.items()):
-            names = [name for name, form in offered.items() if place or not form.only_after]
+        for place, (when, own, names) in enumerate(columns):
             # Forms that are listed already keep their order among themselves.
             kept = iter(own)
             names = [next(kept) if name in own else name for name in names]
