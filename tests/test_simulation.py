@@ -19,6 +19,7 @@ from run_session import simulate
 from tests.studies import rows, run_virtual
 
 
+@pytest.mark.slow
 def test_the_published_fits_give_the_papers_accuracy_and_their_order_is_recovered(
     human_data, tmp_path
 ):

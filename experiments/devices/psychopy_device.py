@@ -13,6 +13,7 @@ from experiments.devices import desktop, layout
 from experiments.devices.clock import SteadyClock
 from experiments.runtime.display import Display
 from experiments.runtime.scenes import (
+    CONTROL_KEYS,
     ERASE,
     Click,
     ClockStep,
@@ -141,7 +142,7 @@ class PsychoPyDevice:
                     events.append(Release(name, self._clock.steady(key.tDown + key.duration)))
         if step := self._clock.take_step():
             events.append(ClockStep(step, self.now()))
-        return sorted(events, key=lambda event: event.time)
+        return sorted(events, key=_in_order)
 
     def share_screen(self, shared: bool) -> None:
         self._shared = shared
@@ -149,6 +150,7 @@ class PsychoPyDevice:
             desktop.keep_on_top(self.window.winHandle, not shared)
 
     def close(self) -> None:
+        self._keyboard.stop()  # Its thread would otherwise keep Windows from ending the process.
         self._images.clear()
         self.window.close()
 
@@ -194,6 +196,12 @@ class PsychoPyDevice:
         return (x - width / 2) / height, y / height - 0.5
 
 
+def _in_order(event: Input) -> tuple[float, int]:
+    """Windows stamps keys coarsely. Within one tick, put Ctrl first and releases last."""
+    is_control = isinstance(event, Press) and event.key in CONTROL_KEYS
+    return event.time, 0 if is_control else 2 if isinstance(event, Release) else 1
+
+
 def _chosen_monitor(pc: PcSettings) -> desktop.Monitor:
     found = desktop.monitors()
     if pc.monitor > len(found):
@@ -218,6 +226,7 @@ def _open_keyboard() -> tuple[Any, dict[int, str]]:
         opened = keyboard.Keyboard(backend="ptb")
         # The presenter ignores what is typed into other programs, and must see every release.
         opened.device.muteOutsidePsychopy = False
+        opened.start()  # An earlier window may have stopped it.
         return opened, layout.key_names(keyboard.keyNames)
     except Exception as error:
         raise InputError(f"Cannot listen to the keyboard ({error}).") from error

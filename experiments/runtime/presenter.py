@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from experiments.runtime.markers import Markers
 from experiments.runtime.scenes import (
+    CONTROL_KEYS,
     Click,
     ClockStep,
     Device,
@@ -28,7 +29,6 @@ PAUSE, GO_ON, STOP, ELSEWHERE = "ctrl+p", "ctrl+g", "ctrl+q", "ctrl+e"
 """Staff keys are chords, which a participant does not press by accident."""
 TYPING = "typing"
 """Stands among the keys that are listened to for whatever is typed."""
-_CONTROL_KEYS = {"lctrl", "rctrl"}
 
 
 class FocusLost(BaseException):
@@ -195,7 +195,7 @@ class Presenter:
             return  # It was meant for another program, or made blind.
         elif isinstance(event, Click | Typed):
             self._inputs.append(_Pending(event))
-        elif event.key in _CONTROL_KEYS:
+        elif event.key in CONTROL_KEYS:
             self._held.add(event.key)
         elif self._held and f"ctrl+{event.key}" == PAUSE:
             self.pause_requests += 1

@@ -56,6 +56,9 @@ class Press:
     time: float
 
 
+CONTROL_KEYS = ("lctrl", "rctrl")
+
+
 @dataclass(frozen=True)
 class Release:
     key: str

@@ -52,6 +52,7 @@ def test_tied_models_share_a_person_and_the_matrices_are_normalised_differently(
     )
 
 
+@pytest.mark.slow
 def test_with_no_true_effect_power_is_near_alpha(tmp_path):
     init_study(Study.at(tmp_path), seed=1)
     edit(
@@ -119,6 +120,7 @@ def square_unless_first_to_reach_seven(number, marker):
     return number**2
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_numbers_and_survives_a_killed_worker(cluster, tmp_path):
     for compute in (
         lambda workers: rlwm.recover(

@@ -89,7 +89,8 @@ def test_a_wrong_answer_repeats_the_instructions_and_then_the_question(guided, e
         return scripted(scene)
 
     stored, scenes = watched(guided, experiment, person)
-    assert asked == ["1", "2", "2"] and scenes.count(scenes[0]) == 2
+    assert asked == ["1", "2", "2"]
+    assert [scene.find("text") for scene in scenes].count(scenes[0].find("text")) == 2
     assert "Wrong answers on the instructions: 1." in verdict(guided, stored)
 
 

@@ -14,6 +14,7 @@ from tests.studies import Crash, crashing_at, edit, run_virtual, short_study, sn
 EXPERIMENT = "summation-exp1"
 
 
+@pytest.mark.slow
 def test_thirty_people_on_six_offline_pcs(tmp_path, cuelab):
     owner = short_study(tmp_path / "owner", experiments=[EXPERIMENT], participants=30, pcs=6)
     pcs = {

@@ -43,7 +43,8 @@ def test_everyone_on_the_roster_has_a_state_and_each_pc_a_next_id(study, cuelab)
     assert next_at(found, "pc2").participant == "006"
     assert next_at(found, "PC 1") is None and next_at(found, "some laptop") is None
     replaceable = [person for person in found if person.can_be_replaced]
-    assert [id_for_replacement(found, p) for p in replaceable] == ["002b", "003c", "004b", "005b"]
+    new_ids = [id_for_replacement(found, person) for person in replaceable]
+    assert new_ids == ["002b", "003c", "004b", "005b", "006b"]
     for person in replaceable:
         new_id = id_for_replacement(found, person)
         assert (

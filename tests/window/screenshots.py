@@ -1,4 +1,7 @@
-"""Redraw docs/images/tasks.png from a real window: ``python -m tests.window.screenshots``."""
+"""Redraw the manual's pictures of real windows: ``python -m tests.window.screenshots``."""
+
+import tempfile
+from pathlib import Path
 
 from PIL import Image, ImageOps
 
@@ -8,8 +11,8 @@ from experiments.devices.psychopy_device import PsychoPyDevice
 from experiments.tasks.learning import LearningScreens
 from experiments.tasks.nback import NBackScreens
 from experiments.tasks.rating import RatingScreens
-from tests.studies import make_plan
-from tests.window.screen import ROOT, on_virtual_screen
+from tests.studies import crash, make_plan, run_virtual, short_study
+from tests.window.screen import ROOT, on_virtual_screen, virtual_screen, visit
 
 
 def draw_tasks():
@@ -35,5 +38,19 @@ def draw_tasks():
     strip.save(ROOT / "docs/images/tasks.png", optimize=True)
 
 
+def draw_lab_window():
+    with tempfile.TemporaryDirectory() as place, virtual_screen() as display:
+        study = short_study(Path(place, "Similarity"), experiments=["rlwm-exp1"], participants=30)
+        for who in ("001", "002", "004"):
+            run_virtual(study, "rlwm-exp1", who)
+        crash(study, "rlwm-exp1", "003", at=("stimulus", 15))
+        visit(display, "posing", study.root, ROOT / "docs/images/lab-window.png")
+
+
+def draw_all():
+    draw_tasks()
+    draw_lab_window()
+
+
 if __name__ == "__main__":
-    on_virtual_screen(draw_tasks)
+    on_virtual_screen(draw_all)

@@ -1,6 +1,5 @@
 """The lab window, used with real clicks."""
 
-
 import pandas as pd
 import pytest
 
@@ -24,6 +23,7 @@ def test_from_an_empty_folder_to_a_report(own_display, tmp_path):
     assert "We analysed 3 participants. Age: 24 to 24 years" in report
 
 
+@pytest.mark.slow
 def test_a_day_with_mishaps(own_display, tmp_path):
     study = short_study(tmp_path / "study", experiments=["rlwm-exp1"], participants=6, pcs=2)
     run_virtual(study, "rlwm-exp1", "001")

@@ -41,6 +41,7 @@ def test_a_script_in_a_real_window_records_what_a_virtual_run_does(
     ("experiment", "phase", "lines"),
     [("rlwm-exp2", "learning", 9), ("summation-exp1", "training", 3)],
 )
+@pytest.mark.slow
 def test_a_killed_process_resumes_with_no_row_lost_repeated_or_changed(
     display, study, tmp_path, experiment, phase, lines
 ):

@@ -154,3 +154,14 @@ def choosing_the_second_monitor(visitor):
     visitor.choose("Participant's monitor", "2: 780 x 600")
     visitor.click("Save")
     visitor.see("Welcome")
+
+
+def posing(visitor, folder, picture):
+    open_study(visitor, folder)
+    visitor.select("003")
+    visitor.click("Add note…")
+    visitor.type("Fire alarm. Comes back at three.")
+    visitor.click("Save")
+    visitor.wait(lambda: not visitor.window.desk.is_busy, "rest")
+    time.sleep(1)
+    visitor.shoot(picture)
