@@ -150,7 +150,6 @@ class PsychoPyDevice:
             desktop.keep_on_top(self.window.winHandle, not shared)
 
     def close(self) -> None:
-        self._keyboard.stop()  # Its thread would otherwise keep Windows from ending the process.
         self._images.clear()
         self.window.close()
 
@@ -226,7 +225,6 @@ def _open_keyboard() -> tuple[Any, dict[int, str]]:
         opened = keyboard.Keyboard(backend="ptb")
         # The presenter ignores what is typed into other programs, and must see every release.
         opened.device.muteOutsidePsychopy = False
-        opened.start()  # An earlier window may have stopped it.
         return opened, layout.key_names(keyboard.keyNames)
     except Exception as error:
         raise InputError(f"Cannot listen to the keyboard ({error}).") from error
