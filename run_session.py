@@ -24,22 +24,23 @@ def simulate(
     *,
     seed: int = 0,
     model: str | None = None,
+    model_file: Path | str | None = None,
     fits: Path | str | None = None,
     full_share: Mapping[str, float] | None = None,
     jobs: int = -1,
 ) -> "pd.DataFrame":
     """Have a model's people go through an experiment's real script; return their true parameters.
 
-    Their sessions go into the study folder, marked as simulated. RLWM people follow ``model``
-    (``rl_learning_rate``) with published parameters, or those in the file ``fits``. Summation
-    people arbitrate by default, with ``full_share`` of each group sampling fully.
+    Their sessions go into the study folder, marked as simulated. RLWM people follow ``model``,
+    which may be in ``model_file``, with published parameters or those in the file ``fits``.
+    Summation people arbitrate by default, with ``full_share`` of each group sampling fully.
     """
     from analysis.paradigm import Assumptions
     from analysis.workflows import simulated_people
     from conditions.study.folder import Study
     from experiments.simulation import simulate_sessions
 
-    folder, assumed = Study.at(study), Assumptions(model, fits, full_share)
+    folder, assumed = Study.at(study), Assumptions(model, fits, full_share, model_file)
     people = simulated_people(folder, experiment, participants, assumed, seed)
     return simulate_sessions(folder, experiment, people.learners, people.truth, seed, jobs)
 
@@ -49,6 +50,7 @@ def simulate_command(
     participants: Annotated[int, typer.Option(help="How many.")] = 30,
     study: StudyOption = None,
     model: options.ModelOption = None,
+    model_file: options.ModelFileOption = None,
     fits: options.FitsOption = None,
     full_share: options.FullShareOption = "",
     seed: options.SeedOption = 0,
@@ -62,6 +64,7 @@ def simulate_command(
         study,
         seed=seed,
         model=model,
+        model_file=model_file,
         fits=fits,
         full_share=shares,
         jobs=jobs,

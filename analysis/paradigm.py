@@ -21,6 +21,7 @@ class Assumptions:
     model: str | None = None
     fits: Path | str | None = None
     full_share: Mapping[str, float] | None = None
+    model_file: Path | str | None = None
 
     def refuse(self, experiment: str, *names: str) -> None:
         if given := [name for name in names if getattr(self, name)]:
@@ -34,6 +35,9 @@ class FitOptions:
     test_phase: bool = False
     interaction: bool = False
     seed: int = 0
+    model_file: Path | str | None = None
+    cross_validate: bool = False
+    trial_values: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ class Analysis:
 
     def people(self, materials: Materials[Any], n: int, assumed: Assumptions, seed: int) -> People:
         """Draw simulated participants. With no model, the tasks' hands answer by themselves."""
-        assumed.refuse(materials.setup.experiment, "model", "fits", "full_share")
+        assumed.refuse(materials.setup.experiment, "model", "fits", "full_share", "model_file")
         return People([None] * n, pd.DataFrame(index=range(n)))
 
     def check_fit(self, dataset: Dataset, options: FitOptions) -> None:
@@ -86,6 +90,9 @@ class Analysis:
         self, dataset: Dataset, fits: pd.DataFrame, options: FitOptions
     ) -> list[Section]:
         return []
+
+    def trial_values(self, dataset: Dataset, fits: pd.DataFrame) -> pd.DataFrame:
+        raise InputError(f"The models of {dataset.experiment} have no trial-wise values.")
 
     def recover(
         self,

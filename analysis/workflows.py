@@ -27,6 +27,7 @@ from conditions.study.folder import Study
 from conditions.study.ids import simulated_ids
 from conditions.study.materials import load_materials
 
+VALUES_FILE = "trial_values.csv"
 FIT_HINT = "To fit and compare the models, run cuelab fit on the same data."
 
 
@@ -42,7 +43,7 @@ def analyze(datasets: Sequence[Dataset], out: Path) -> Path:
 
 def fit(datasets: Sequence[Dataset], out: Path, options: FitOptions, workers: Workers) -> Path:
     """Like `analyze`, and also fit and compare the models, and write ``fits.csv``."""
-    check_room([PAGE, "fits.csv"], out)
+    check_room([PAGE, "fits.csv", *([VALUES_FILE] if options.trial_values else [])], out)
     _announce(datasets)
     fittable = _fittable(datasets)
     if not fittable:
@@ -59,7 +60,11 @@ def fit(datasets: Sequence[Dataset], out: Path, options: FitOptions, workers: Wo
     everything = pd.concat(fits.values(), ignore_index=True)
     chapters = [_chapter(dataset, sections.get(dataset.title, [])) for dataset in datasets]
     chapters += between_experiments(everything)
-    return _report("Results and model fits", chapters, out, {"fits.csv": everything})
+    tables = {"fits.csv": everything}
+    if options.trial_values:
+        values = [analysis_of(d.paradigm).trial_values(d, fits[d.title]) for d in fittable]
+        tables[VALUES_FILE] = pd.concat(values, ignore_index=True)
+    return _report("Results and model fits", chapters, out, tables)
 
 
 def predict(
@@ -176,6 +181,6 @@ def _report(
     for name in (name for name in gone if "/" not in name):
         print(f"The earlier report is replaced, and its {name} with it.")
     for name in tables or {}:
-        print("Fits:", out / name)
+        print("Trial-wise values:" if name == VALUES_FILE else "Fits:", out / name)
     print("Report:", out / PAGE)
     return out / PAGE

@@ -19,6 +19,8 @@ class Column:
     """Whether the analysis needs it in another lab's data."""
     verbatim: bool = False
     """Whether a text such as NA is a value, as initials are, and not a sign that there is none."""
+    since_format: int = 1
+    """Sessions of an earlier format have no such column, and get none when they resume."""
 
 
 PARTICIPANT = Column("participant", "text", "Participant ID.", required=True, verbatim=True)

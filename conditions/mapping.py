@@ -35,6 +35,10 @@ class Mapping(Settings):
     )
     misses: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
     """Codes for no response, in the column that holds the answer."""
+    keep_rows: dict[str, Annotated[tuple[str, ...], BeforeValidator(_as_list)]] = Field(
+        default_factory=dict
+    )
+    """For some of the table's own columns, the codes that mark the rows to read."""
     rt_unit: Literal["s", "ms"] = "s"
 
     def recoded(self, cells: pd.DataFrame) -> pd.DataFrame:

@@ -61,7 +61,8 @@ def script_error(path: Path, error: Exception) -> InputError:
     frames = traceback.extract_tb(error.__traceback__)
     lines = [frame.lineno for frame in frames if Path(frame.filename) == path.resolve()]
     where = f"{path}, line {lines[-1]}" if lines else str(path)
-    return InputError(f"{where}: {type(error).__name__}: {error}")
+    kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+    return InputError(f"{where}: {kind}{error}")
 
 
 def _parse(path: Path) -> ast.Module:

@@ -106,7 +106,9 @@ def new(
     template: Annotated[
         str,
         typer.Option(
-            "--from", metavar="TEMPLATE", help="A shipped experiment, or the study's own."
+            "--from",
+            metavar="TEMPLATE",
+            help="A shipped experiment, rlwm-classic, rlwm-probabilistic, or the study's own.",
         ),
     ],
     study: StudyOption = None,

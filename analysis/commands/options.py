@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from analysis.modelling.parallel import Workers
 
 DataArgument = Annotated[
-    Path, typer.Argument(metavar="PATH", help="A study folder, or a CSV or .xlsx table.")
+    Path, typer.Argument(metavar="PATH", help="A study folder, or a CSV, .xlsx or .mat table.")
 ]
 OnlyOption = Annotated[str | None, typer.Option(help="Use only this experiment's data.")]
 MappingOption = Annotated[
@@ -34,7 +34,10 @@ ModelsOption = Annotated[
 ]
 ModelOption = Annotated[
     str | None,
-    typer.Option(help="The generating model.", show_default="rl_learning_rate or arbitration"),
+    typer.Option(help="The generating model.", show_default="one that suits the design"),
+]
+ModelFileOption = Annotated[
+    Path | None, typer.Option(metavar="FILE.py", help="RLWM: a file with models of your own.")
 ]
 FitsOption = Annotated[
     Path | None,

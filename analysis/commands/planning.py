@@ -9,6 +9,7 @@ from analysis.commands.options import (
     FitsOption,
     FullShareOption,
     JobsOption,
+    ModelFileOption,
     ModelsOption,
     ProtocolOption,
     SchedulerOption,
@@ -47,6 +48,7 @@ def recover(
     participants: Annotated[int, typer.Option(min=3, help="People per generating model.")] = 50,
     out: OutOption = Path("cuelab-recovery"),
     models: ModelsOption = "",
+    model_file: ModelFileOption = None,
     fits: FitsOption = None,
     study: ProtocolOption = None,
     starts: StartsOption = 20,
@@ -59,7 +61,9 @@ def recover(
     from analysis import workflows
     from analysis.paradigm import Assumptions, FitOptions
 
-    options = FitOptions(split(models), starts, test_phase=test_phase, seed=seed)
+    options = FitOptions(
+        split(models), starts, test_phase=test_phase, seed=seed, model_file=model_file
+    )
     workers = workers_for(jobs, scheduler, out)
     workflows.recover(
         experiment, participants, out, Assumptions(fits=fits), options, study, workers
@@ -78,8 +82,9 @@ def power(
     ] = 1,
     model: Annotated[
         str | None,
-        typer.Option(help="RLWM: the generating model.", show_default="rl_learning_rate"),
+        typer.Option(help="RLWM: the generating model.", show_default="one that suits the design"),
     ] = None,
+    model_file: ModelFileOption = None,
     fits: FitsOption = None,
     no_fit: Annotated[
         bool, typer.Option("--no-fit", help="RLWM: skip the slow model comparison.")
@@ -95,6 +100,6 @@ def power(
     from analysis import workflows
     from analysis.paradigm import Assumptions, PowerOptions
 
-    assumed = Assumptions(model, fits, shares(full_share))
+    assumed = Assumptions(model, fits, shares(full_share), model_file)
     options = PowerOptions(whole_numbers(sizes), studies, effect, not no_fit, starts, seed)
     workflows.power(experiment, out, assumed, options, study, workers_for(jobs, scheduler, out))

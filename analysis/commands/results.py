@@ -10,6 +10,7 @@ from analysis.commands.options import (
     ExclusionsOption,
     JobsOption,
     MappingOption,
+    ModelFileOption,
     ModelsOption,
     OnlyOption,
     PilotsOption,
@@ -52,10 +53,17 @@ def fit(
     path: DataArgument,
     out: OutOption = Path("cuelab-analysis"),
     models: ModelsOption = "",
+    model_file: ModelFileOption = None,
     starts: StartsOption = 20,
     test_phase: TestPhaseOption = False,
     interaction: Annotated[
         bool, typer.Option("--interaction", help="Let WM into the prediction error.")
+    ] = False,
+    cross_validate: Annotated[
+        bool, typer.Option("--cross-validate", help="Also predict each block from the others.")
+    ] = False,
+    trial_values: Annotated[
+        bool, typer.Option("--trial-values", help="Save each model's values on every trial.")
     ] = False,
     experiment: OnlyOption = None,
     mapping: MappingOption = None,
@@ -66,7 +74,7 @@ def fit(
     jobs: JobsOption = -1,
     scheduler: SchedulerOption = None,
 ) -> None:
-    """Fit and compare the RLWM models: by default, all that the data can identify."""
+    """Fit and compare the RLWM models: by default, those that suit the design."""
     from analysis import load_datasets, workflows
     from analysis.paradigm import FitOptions
 
@@ -78,7 +86,16 @@ def fit(
         pilots=pilots,
         pool=pool,
     )
-    options = FitOptions(split(models), starts, test_phase, interaction, seed)
+    options = FitOptions(
+        split(models),
+        starts,
+        test_phase,
+        interaction,
+        seed,
+        model_file,
+        cross_validate,
+        trial_values,
+    )
     workflows.fit(datasets, out, options, workers_for(jobs, scheduler, out))
 
 

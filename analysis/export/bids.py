@@ -157,7 +157,7 @@ def _write_events(
     if table.empty:
         return
     columns = [c for c in paradigm.phase(phase).columns if c.name not in _PER_PERSON]
-    names = dict.fromkeys(["onset", "duration", *(column.name for column in columns)])
+    names = dict.fromkeys(["onset", "duration", *(c.name for c in columns if c.name in table)])
     events = table[list(names)].rename(columns=_RENAMED)
     shown = [paradigm.shown(session.plan, study.files, row) for row in records(table)]
     for item in (item for item in shown if item):

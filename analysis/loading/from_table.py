@@ -9,12 +9,13 @@ import pandas as pd
 from analysis.loading.dataset import Dataset
 from analysis.loading.translation import translate
 from conditions.errors import InputError
+from conditions.mapping import PERSON
 from conditions.rules import Selection
 from conditions.study.exclusions import Exclusions
 from conditions.study.ids import id_key
 from conditions.study.materials import shipped_setup
 from conditions.tables.faults import notes, refuse_empty
-from conditions.tables.frames import grouped
+from conditions.tables.frames import grouped, named_rows
 from conditions.tables.values import parse_cells
 
 
@@ -23,27 +24,38 @@ def from_table(
 ) -> Iterator[Dataset]:
     translated = translate(path, mapping_file)
     paradigm, mapping = translated.paradigm, translated.mapping
-    table = parse_cells(path, translated.cells, paradigm.columns)
-    if table.empty:
+    whose = parse_cells(path, translated.cells, [c for c in paradigm.columns if c.name in PERSON])
+    refuse_empty(path, whose, ["participant"])
+    whose, warnings = _one_spelling(whose)
+    named = whose.get("experiment", pd.Series(None, whose.index, "str")).str.lower()
+    whose["experiment"] = named.fillna(path.stem.lower())  # The file's name is only a title.
+    whose["source"] = whose["source"].fillna("real") if "source" in whose else ""
+    people = whose[PERSON].drop_duplicates()
+
+    # The rows of someone who is listed are not read any further, since they may be why.
+    is_listed = {
+        (p.experiment, p.participant): listed.reason(p.participant, p.experiment)
+        for p in named_rows(people)
+    }
+    is_read = [not is_listed[key] for key in zip(whose.experiment, whose.participant, strict=True)]
+    table = parse_cells(path, translated.cells.loc[is_read], paradigm.columns)
+    if whose.empty:
         raise InputError(f"{path} has a header but no trials.")
-    refuse_empty(path, table, ["participant"])
-    table, warnings = _one_spelling(table)
-    named = table.get("experiment", pd.Series(None, table.index, "str")).str.lower()
-    table["experiment"] = named.fillna(path.stem.lower())  # The file's name is only a title.
-    table["source"] = table["source"].fillna("real") if "source" in table else ""
+    table = table.assign(**{name: whose[name].loc[is_read] for name in PERSON})
     if mapping.rt_unit == "ms":
         table[table.columns.intersection(["rt", "first_rt"])] /= 1000
     table = mapping.checked(path, table)
     warnings = [*translated.notes, *notes(table), *warnings, *listed.notes]
-    warnings += listed.unmatched(zip(table.participant, table.experiment, strict=True))
+    warnings += listed.unmatched(zip(people.participant, people.experiment, strict=True))
     table.attrs = {}
 
-    for (experiment, source), rows in grouped(table, ["experiment", "source"]):
+    for (experiment, source), own in grouped(people, ["experiment", "source"]):
+        rows = table[(table.experiment == experiment) & (table.source == source)]
         shipped = shipped_setup(experiment) if experiment in set(named) else None
         if shipped and shipped.protocol.paradigm != paradigm.name:
             shipped = None
         reasons = {}
-        for who in sorted(set(rows.participant)):
+        for who in sorted(own.participant):
             reason = "pilot" if source == "pilot" and not pilots else listed.reason(who, experiment)
             if reason:
                 reasons[who] = reason

@@ -32,7 +32,7 @@ def load_trials(
     Parameters
     ----------
     path
-        A study folder, or a CSV or .xlsx table with the required columns.
+        A study folder, or a CSV, .xlsx or .mat table with the required columns.
     experiment, source
         Which data to take where there are several. ``source`` is real, simulated or pilot.
     mapping

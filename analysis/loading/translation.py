@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from conditions.errors import InputError
+from conditions.errors import InputError, unknown
 from conditions.mapping import Mapping, plain_code
 from conditions.paradigm import Paradigm
 from conditions.registry import PARADIGMS
 from conditions.settings import read_yaml, validated
-from conditions.tables.faults import row_error
+from conditions.tables.faults import note, row_error
 from conditions.tables.headers import column_name
 from conditions.tables.reading import read_cells
 
@@ -66,12 +66,33 @@ def _renamed(path: Path, mapping: Mapping, names: list[str]) -> pd.DataFrame:
     # A column that the mapping gives another meaning is not also read under its own name.
     taken = {theirs[name] for name in mapping.columns}
     theirs = {n: t for n, t in theirs.items() if n in mapping.columns or t not in taken}
-    found = read_cells(path, dict.fromkeys(theirs.values()))
+    filters = {column_name(heading): codes for heading, codes in mapping.keep_rows.items()}
+    found = _kept_rows(path, read_cells(path, dict.fromkeys([*theirs.values(), *filters])), filters)
     for name, heading in mapping.columns.items():
         if theirs[name] not in found:
             raise row_error(path, found.attrs["header_row"], f"the header has no {heading}")
     cells = pd.DataFrame({ours: found[name] for ours, name in theirs.items() if name in found})
     cells.attrs = found.attrs
+    return cells
+
+
+def _kept_rows(
+    path: Path, cells: pd.DataFrame, filters: dict[str, tuple[str, ...]]
+) -> pd.DataFrame:
+    n_rows = len(cells)
+    for heading, codes in filters.items():
+        if heading not in cells:
+            raise row_error(path, cells.attrs["header_row"], f"the header has no {heading}")
+        held = cells[heading].map(plain_code)
+        for code in codes:
+            if plain_code(code) not in set(held):
+                raise unknown(f"{heading} under keep_rows:", code, list(held.unique())[:20])
+        is_kept = held.isin(list(map(plain_code, codes)))
+        if len(cells) and not is_kept.iloc[-1]:
+            cells.attrs.pop("cut_off", None)
+        cells = cells[is_kept]
+    if filters:
+        note(cells, f"The mapping's keep_rows left {len(cells):,} of {n_rows:,} rows.")
     return cells
 
 
@@ -92,7 +113,7 @@ def _with_our_codes(
     for answer in {phase.answer for phase in paradigm.phases if phase.answer}:
         if misses and answer in cells:
             missed = cells[answer].map(plain_code).isin(misses)
-            cells.loc[missed, cells.columns.intersection([answer, "correct", "rt"])] = ""
+            cells.loc[missed, cells.columns.intersection([answer, "correct", "reward", "rt"])] = ""
     for name in (name for name in mapping.values if name in cells):
         codes = {plain_code(code): value for code, value in mapping.values[name].items()}
         cells[name] = [codes.get(plain_code(cell), cell) for cell in cells[name]]

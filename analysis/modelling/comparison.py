@@ -37,7 +37,9 @@ def compare_models(fits: pd.DataFrame, reference: str | None = None) -> pd.DataF
     ``exp_r``, ``xp``, ``pxp`` and ``bor`` come from random-effects selection on -AICc/2.
     """
     scores = {measure: by_person(fits, measure) for measure in ("loglik", "aic", "aicc", "bic")}
-    aicc = scores["aicc"]
+    aicc, signs = scores["aicc"], {"loglik": -1, "aicc": 1}
+    if "cv_loglik" in fits and len(held_out := by_person(fits, "cv_loglik")):
+        scores["cv_loglik"], signs["cv_loglik"] = held_out, -1
     if aicc.shape[1] < 2 or aicc.empty:
         raise InputError("A comparison needs at least two models fitted to the same people.")
     if reference not in aicc:
@@ -48,7 +50,7 @@ def compare_models(fits: pd.DataFrame, reference: str | None = None) -> pd.DataF
     table = table.assign(
         **{measure: score.sum() for measure, score in scores.items()}, reference=reference
     )
-    for measure, sign in (("loglik", -1), ("aicc", 1)):
+    for measure, sign in signs.items():
         worse = sign * scores[measure].sub(scores[measure][reference], axis=0) + 0.0
         low, high = np.array([median_interval(worse[model].to_numpy()) for model in worse]).T
         parts = {

@@ -5,10 +5,16 @@ import pandas as pd
 SWITCHES = ("interaction", "test_phase")
 """Columns that say how a model was fitted. One model can be in a table both ways."""
 SUMMARY = [
-    *("experiment", "source", "participant", "model", "test_phase", "interaction", "loglik"),
-    *("n_trials", "n_params", "aic", "aicc", "bic", "starts", "starts_agreeing", "on_bound"),
+    *("experiment", "source", "participant", "model", "variant", "conditions", "test_phase"),
+    *("interaction", "loglik", "n_trials", "n_params", "aic", "aicc", "bic", "cv_loglik"),
+    *("cv_trials", "starts", "starts_agreeing", "on_bound"),
 ]
 """The columns that are not parameters."""
+
+
+def is_reserved(name: str) -> bool:
+    """Whether a table of fits, or of recovered ones, has a column of its own by this name."""
+    return name in (*SUMMARY, "generating", "seed") or name.startswith("true_")
 
 
 def parameter_columns(fits: pd.DataFrame) -> list[str]:

@@ -1,55 +1,38 @@
 """Maximum likelihood from many informed starts."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize._lbfgsb import setulb
+from scipy import optimize, special
+from scipy.stats import qmc
 
-from conditions.errors import InputError
-
-Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
-"""Minus the log likelihood and its gradient, at a point of the search space."""
+from analysis.modelling.parameters import Parameter
 
 AGREEMENT = 0.01
 """Starts agree when their log likelihoods are this close."""
 
-_MEMORY, _MAX_STEPS = 10, 30_000
-_NEW_POINT, _EVALUATE = 1, 3
+_SPREAD = 1.3
+_MAX_STEPS = 60
+_LONGEST_STEP = 0.5
+_SETTLED = 1e-3
+_POLISHED = 2
+_REDRAW = 4
+_DAMP = 0.3
+_MARGIN = 1.0
 
 
-@dataclass(frozen=True)
-class Parameter:
-    """A parameter's bounds, where its starts lie, and the scale on which it is searched.
+class Scores(NamedTuple):
+    """What a likelihood gives at several points, a row for each."""
 
-    The search runs on ``factor * log(value + offset)``, or with no offset on ``factor * value``.
-    """
+    loglik: np.ndarray
+    gradient: np.ndarray
+    information: np.ndarray
+    """The summed outer products of each trial's gradient, which stand in for the curvature."""
 
-    low: float
-    high: float
-    starts: tuple[tuple[float, float], ...]
-    """Ranges that share the starts equally."""
-    log_starts: bool = False
-    offset: float = 0
-    factor: float = 1
-    many_peaks: bool = False
-    """Whether the likelihood often has several peaks along it."""
 
-    def checked(self, name: str, value: Any) -> float:
-        if isinstance(value, str) or not self.low <= value <= self.high:
-            raise InputError(f"{name} is {value}, outside its bounds of {self.low} to {self.high}.")
-        return float(value)
-
-    def to_search(self, value: Any) -> Any:
-        return self.factor * (np.log(value + self.offset) if self.offset else value)
-
-    def from_search(self, point: float) -> float:
-        for bound in (self.low, self.high):
-            if point == self.to_search(bound):
-                return float(bound)  # The round trip through the logarithm would miss it by a bit.
-        value = np.exp(point / self.factor) - self.offset if self.offset else point / self.factor
-        return float(np.clip(value, self.low, self.high))
+Likelihood = Callable[[np.ndarray], Scores]
 
 
 @dataclass(frozen=True)
@@ -60,75 +43,118 @@ class Optimum:
     on_bound: list[str]
 
 
-def search_space(parameters: Iterable[Parameter]) -> np.ndarray:
-    """Tabulate each parameter's offset, factor and bounds, for a compiled objective."""
-    return np.array([(p.offset, p.factor, p.low, p.high) for p in parameters], float).reshape(-1, 4)
+class _Scale:
+    """Where the search runs: each parameter's prior is one unit wide, and is stretched near a bound.
+
+    It is a logit whose ends lie a little outside the bounds, so that a fit can reach those.
+    """
+
+    def __init__(self, parameters: Sequence[Parameter]) -> None:
+        self.low, self.high = np.array([(p.low, p.high) for p in parameters], float).T
+        usual = np.array([p.usual for p in parameters], float).T
+        self._start = self.low - _MARGIN * (usual[0] - self.low)
+        self._width = self.high + _MARGIN * (self.high - usual[1]) - self._start
+        self._unit = np.ptp(special.logit((usual - self._start) / self._width), axis=0)
+        self.lowest, self.highest = self.points(self.low), self.points(self.high)
+
+    def points(self, values: np.ndarray) -> np.ndarray:
+        return special.logit((values - self._start) / self._width) / self._unit
+
+    def values(self, points: np.ndarray) -> np.ndarray:
+        values = self._start + self._width * special.expit(points * self._unit)
+        values = np.minimum(np.maximum(values, self.low), self.high)
+        return np.where(
+            points <= self.lowest, self.low, np.where(points >= self.highest, self.high, values)
+        )
+
+    def scores(self, likelihood: Likelihood, points: np.ndarray) -> Scores:
+        """A point at which the model gives no probabilities is as unlikely as can be."""
+        values = self.values(points)
+        loglik, gradient, information = likelihood(values)
+        share = (values - self._start) / self._width
+        slopes = self._width * self._unit * share * (1 - share)
+        failed = ~np.isfinite(loglik + information.trace(axis1=1, axis2=2))
+        loglik[failed], gradient[failed], information[failed] = -np.inf, 0, 0
+        return Scores(loglik, gradient * slopes, information * slopes[:, None] * slopes[..., None])
 
 
-def informed_starts(parameters: Iterable[Parameter], n: int, seed: int) -> np.ndarray:
-    """Draw a Latin hypercube over the starting ranges, as points of the search space."""
-    rng, columns = np.random.default_rng(seed), []
-    for parameter in parameters:
-        share = (rng.permutation(n) + rng.random(n)) / n
-        ranges = np.array(parameter.starts, float)[np.arange(n) % len(parameter.starts)]
-        low, high = (np.log(ranges) if parameter.log_starts else ranges).T
-        values = low + share * (high - low)
-        columns.append(parameter.to_search(np.exp(values) if parameter.log_starts else values))
+def informed_starts(parameters: Sequence[Parameter], n: int, seed: int) -> np.ndarray:
+    """Draw a Latin hypercube over the priors, somewhat widened, with a row for each start."""
+    deviates = special.ndtri(qmc.LatinHypercube(len(parameters), rng=seed).random(n))
+    columns = [p.from_prior(_SPREAD * z) for p, z in zip(parameters, deviates.T, strict=True)]
     return np.column_stack(columns)
 
 
 def maximise(
-    objective: Objective, parameters: Mapping[str, Parameter], starts: int, seed: int
+    likelihood: Likelihood, named: Mapping[str, Parameter], starts: int, seed: int
 ) -> Optimum:
-    """Run L-BFGS-B from each start, then look for a higher peak near the best.
+    """Climb from each start, look for a higher peak near the best, and polish the best two.
 
-    That second look redraws only parameters with many peaks, and takes a quarter as many descents.
+    The second look redraws only the parameters with many peaks.
     """
-    bounds = np.array([(p.to_search(p.low), p.to_search(p.high)) for p in parameters.values()])
-    ends = [
-        descend(objective, start, bounds)
-        for start in informed_starts(parameters.values(), starts, seed)
-    ]
-    cost, point = min(ends, key=lambda end: end[0])
-    many_peaks = np.array([p.many_peaks for p in parameters.values()])
-    for redrawn in informed_starts(
-        parameters.values(), starts // 4 if many_peaks.any() else 0, seed + 1
-    ):
-        end = descend(objective, np.where(many_peaks, redrawn, point), bounds)
-        if end[0] < cost:
-            cost, point = end
-    on_bound = np.abs(point[:, None] - bounds).min(axis=1) < 1e-6
+    parameters = list(named.values())
+    scale = _Scale(parameters)
+    first = scale.points(informed_starts(parameters, starts, seed))
+    points, heights = _climb(likelihood, scale, first)
+    many_peaks = np.array([parameter.many_peaks for parameter in parameters])
+    if many_peaks.any() and starts >= _REDRAW:
+        redrawn = scale.points(informed_starts(parameters, starts // _REDRAW, seed + 1))
+        nearby = np.where(many_peaks, redrawn, points[heights.argmax()])
+        more_points, more_heights = _climb(likelihood, scale, nearby)
+        points, heights = np.vstack([points, more_points]), np.append(heights, more_heights)
+    for place in np.argsort(-heights, kind="stable")[:_POLISHED]:
+        if np.isfinite(heights[place]):
+            points[place], heights[place] = _polish(likelihood, scale, points[place])
+
+    point = points[heights.argmax()]
+    on_bound = np.minimum(point - scale.lowest, scale.highest - point) < 1e-6
     return Optimum(
-        loglik=-cost,
-        values={
-            name: p.from_search(x) for (name, p), x in zip(parameters.items(), point, strict=True)
-        },
-        starts_agreeing=sum(end[0] <= cost + AGREEMENT for end in ends),
-        on_bound=[name for name, stuck in zip(parameters, on_bound, strict=True) if stuck],
+        loglik=float(heights.max()),
+        values=dict(zip(named, scale.values(point).tolist(), strict=True)),
+        starts_agreeing=int((heights[:starts] >= heights.max() - AGREEMENT).sum()),
+        on_bound=[name for name, stuck in zip(named, on_bound, strict=True) if stuck],
     )
 
 
-def descend(
-    objective: Objective, start: np.ndarray, bounds: np.ndarray
-) -> tuple[float, np.ndarray]:
-    """Minimise with SciPy's L-BFGS-B and its default settings. Return the cost and the point.
-
-    This steps SciPy's compiled routine itself, because the bookkeeping in `scipy.optimize.minimize`
-    costs nearly as much as our objective. A test holds the two to the same answers.
-    """
-    n, point = len(start), start.copy()
-    cost: Any = 0.0
-    low, high = np.ascontiguousarray(bounds.T)
-    gradient: Any = np.zeros(n)
-    both_bounds = np.full(n, 2, np.int32)
-    work = np.zeros(2 * _MEMORY * n + 5 * n + 11 * _MEMORY**2 + 8 * _MEMORY)
-    indices, task, flags, counts, search = (np.zeros(k, np.int32) for k in (3 * n, 2, 4, 44, 2))
-    state: Any = (1e7, 1e-5, work, indices, task, flags, counts, np.zeros(29), 20, search)
+def _climb(
+    likelihood: Likelihood, scale: _Scale, starts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Take damped scoring steps (Levenberg and Marquardt's) from all the starts at once."""
+    points, identity = starts.copy(), np.eye(starts.shape[1])
+    heights, gradients, informations = scale.scores(likelihood, points)
+    damping, going = np.full(len(points), _DAMP), np.flatnonzero(np.isfinite(heights))
     for _ in range(_MAX_STEPS):
-        setulb(_MEMORY, point, low, high, both_bounds, cost, gradient, *state)
-        if (wanted := task[0]) == _EVALUATE:
-            cost, gradient = objective(point)
-        elif wanted != _NEW_POINT:
+        if not len(going):
             break
+        here, gradient = points[going], gradients[going]
+        is_free = np.where(gradient < 0, here > scale.lowest, here < scale.highest)
+        curvature = informations[going] * is_free[:, None] * is_free[..., None]
+        curvature += damping[going, None, None] * identity * (curvature + 1)
+        step = np.linalg.solve(curvature, (gradient * is_free)[..., None])[..., 0]
+        promised = (step * gradient).sum(axis=1)
+        there = np.clip(
+            here + step.clip(-_LONGEST_STEP, _LONGEST_STEP), scale.lowest, scale.highest
+        )
+        found = scale.scores(likelihood, there)
+
+        gained = found.loglik - heights[going]
+        better = gained > 0
+        moved = going[better]
+        points[moved], heights[moved] = there[better], found.loglik[better]
+        gradients[moved], informations[moved] = found.gradient[better], found.information[better]
+        damping[going] = np.where(
+            gained > 0.15 * promised, damping[going] / 4, damping[going] * 3 + 0.05
+        )
+        going = going[promised > _SETTLED]
+    return points, heights
+
+
+def _polish(likelihood: Likelihood, scale: _Scale, start: np.ndarray) -> tuple[np.ndarray, float]:
+    def cost(point: np.ndarray) -> tuple[float, np.ndarray]:
+        scores = scale.scores(likelihood, point[None])
+        return min(-scores.loglik[0], 1e12), -scores.gradient[0]
+
+    bounds = optimize.Bounds(scale.lowest, scale.highest)
+    point = optimize.minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds).x
     # A failed line search steps back, so the last cost may not be this point's.
-    return objective(point)[0], point
+    return point, -cost(point)[0]

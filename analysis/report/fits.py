@@ -13,7 +13,7 @@ from conditions.tables.frames import grouped, named_rows
 
 _ON_PAGE = (
     *("model", "n_params", "d_loglik_sum", "d_aicc_mean", "d_aicc_median", "d_aicc_low"),
-    *("d_aicc_high", "bic", "best_for", "exp_r", "xp", "pxp"),
+    *("d_aicc_high", "bic", "d_cv_loglik_sum", "best_for", "exp_r", "xp", "pxp"),
 )
 
 
@@ -71,6 +71,8 @@ def comparison_section(
             "selection on -AICc/2, and depend on which models are in the set."
         )
     ]
+    if "cv_loglik" in fits:
+        contents.append(Paragraph(_cross_validation(fits)))
     for each in sets:
         own, name = fits[fits.model.isin(each.models)], f"comparison_{each.name}"
         table = comparison.compare_models(own, reference)
@@ -91,6 +93,16 @@ def comparison_section(
     return Section("Model comparison", contents)
 
 
+def _cross_validation(fits: pd.DataFrame) -> str:
+    lacking = sorted(set(fits.participant[fits.cv_loglik.isna()]))
+    return (
+        "CV is the log likelihood of each block under a fit to the other blocks, summed. It takes "
+        f"in {fits.cv_trials.sum() / fits.n_trials.sum():.0%} of the answers, since a block is held "
+        "out only if another is of its kind."
+        + (f" These people have no such block: {', '.join(lacking)}." if lacking else "")
+    )
+
+
 def conclusion(table: pd.DataFrame) -> str:
     """Name a winner only if the people's evidence is convincing, and every criterion agrees."""
     models = named_rows(table)
@@ -103,20 +115,27 @@ def conclusion(table: pd.DataFrame) -> str:
         f"risk = {bounded(likeliest.bor)}"
     )
     favoured = f"summed AICc favours {by_aicc}, and summed BIC {by_bic}"
+    winners, agreeing = {by_aicc, by_bic}, "AICc and BIC"
+    if "cv_loglik" in table:
+        by_cv = max(models, key=lambda row: row.cv_loglik).model
+        favoured = (
+            f"summed AICc favours {by_aicc}, summed BIC {by_bic} and cross-validation {by_cv}"
+        )
+        winners, agreeing = winners | {by_cv}, "AICc and BIC, the best cross-validated likelihood"
     if likeliest.pxp < comparison.CONVINCING_PXP:
-        disagreement = f" The criteria also disagree: {favoured}." if by_aicc != by_bic else ""
+        disagreement = f" The criteria also disagree: {favoured}." if len(winners) > 1 else ""
         return (
             f"{opening} the models cannot be told apart: no protected exceedance probability "
             f"reaches {bounded(comparison.CONVINCING_PXP)} (the highest is {figures})."
             f"{disagreement}"
         )
-    if len({by_aicc, by_bic, likeliest.model}) > 1:
+    if winners != {likeliest.model}:
         return (
             f"{opening} the criteria disagree, so no model wins: {favoured}, while "
             f"{likeliest.model} is the most common model ({figures})."
         )
     return (
-        f"{opening} {likeliest.model} had the lowest summed AICc and BIC, and the highest "
+        f"{opening} {likeliest.model} had the lowest summed {agreeing}, and the highest "
         f"protected exceedance probability ({figures})."
     )
 

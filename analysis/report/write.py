@@ -42,6 +42,7 @@ _HEADINGS = {
     "bic": "BIC",
     "rmse": "RMSE",
     "d_loglik_sum": "ΣΔLL",
+    "d_cv_loglik_sum": "ΣΔCV",
     "d_aicc_mean": "mean ΔAICc",
     "d_aicc_median": "median",
     "d_aicc_low": "CI low",

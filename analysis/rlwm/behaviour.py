@@ -7,11 +7,12 @@ import pandas as pd
 from analysis.loading.selection import phase_rows
 from analysis.stats import anova as anovas
 from analysis.stats.t_tests import T_COLUMNS, t_test, with_bonferroni
-from conditions.rlwm.rows import in_order
+from conditions.rlwm.rows import in_order, n_actions
 
 CELL = ["condition", "set_size"]
 STIMULUS = ["participant", "block", "stimulus"]
-PLOTTED_ITERATIONS = 11
+STILL_SHOWN = 0.95
+"""A curve is drawn for as long as this share of its stimuli is still being shown."""
 
 
 def learning_trials(trials: pd.DataFrame) -> pd.DataFrame:
@@ -32,6 +33,18 @@ def learning_curves(trials: pd.DataFrame) -> pd.DataFrame:
     people = answered.groupby([*point, "participant"]).correct.mean().groupby(point)
     over_people = people.agg(n_participants="size", accuracy_mean="mean", accuracy_sem="sem")
     return pooled.join(over_people).reset_index()
+
+
+def plotted(curves: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
+    """Cut curves where blocks begin to end, since those who are left need not be typical."""
+    counts = learning_trials(trials).groupby([*CELL, "iteration"]).size()
+    shares = (counts / counts.groupby(CELL).transform("max")).rename("share").reset_index()
+    share = curves[[*CELL, "iteration"]].merge(shares, how="left").share.to_numpy()
+    return curves[~(share < STILL_SHOWN)]
+
+
+def chance_levels(trials: pd.DataFrame) -> list[float]:
+    return [1 / n for n in sorted(n_actions(trials).unique())]
 
 
 def cell_means(trials: pd.DataFrame, phase: str = "learning") -> pd.DataFrame:

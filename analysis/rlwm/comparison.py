@@ -4,7 +4,8 @@ import pandas as pd
 
 from analysis.modelling import comparison
 from analysis.modelling.comparison import compare_experiments, parameter_summary
-from analysis.rlwm.models import split_condition
+from analysis.rlwm.layout import split_condition
+from conditions.rlwm.protocol import STIMULUS_KINDS
 
 __all__ = ["compare_experiments", "compare_models", "parameter_summary", "parameter_tests"]
 
@@ -17,6 +18,7 @@ def compare_models(fits: pd.DataFrame) -> pd.DataFrame:
     Differences are from ``rl_learning_rate``, or else from the model with the lowest summed AICc,
     and a positive one favours that ``reference``. Medians have a 95% bootstrap interval.
     ``exp_r``, ``xp``, ``pxp`` and ``bor`` come from random-effects selection on -AICc/2.
+    Cross-validated fits also give ``cv_loglik``, and its differences.
     """
     return comparison.compare_models(fits, REFERENCE)
 
@@ -26,4 +28,6 @@ def parameter_tests(fits: pd.DataFrame) -> pd.DataFrame:
 
     Bonferroni's correction is over the pairs of conditions of one parameter in one model.
     """
-    return comparison.parameter_tests(fits, split_condition)
+    listed = fits.conditions.dropna().astype(str) if "conditions" in fits else STIMULUS_KINDS
+    conditions = set(" ".join(listed).split())
+    return comparison.parameter_tests(fits, lambda name: split_condition(name, conditions))

@@ -1,6 +1,7 @@
 """What the commands do with RLWM. Models are imported when needed, since numba starts slowly."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -12,6 +13,9 @@ from analysis.rlwm.sections import rlwm_sections
 from conditions.errors import InputError
 from conditions.paradigm import Materials
 from conditions.rlwm.plan import RlwmSetup
+
+if TYPE_CHECKING:
+    from analysis.rlwm.declaring import Model
 
 
 class RlwmAnalysis(Analysis):
@@ -26,17 +30,16 @@ class RlwmAnalysis(Analysis):
         from analysis.rlwm.simulation import make_learners
 
         assumed.refuse(materials.setup.experiment, "full_share")
-        return People(*make_learners(materials, n, seed, assumed.model, assumed.fits))
+        chosen = (assumed.model, assumed.fits, assumed.model_file)
+        return People(*make_learners(materials, n, seed, *chosen))
 
     def check_fit(self, dataset: Dataset, options: FitOptions) -> None:
-        from analysis.rlwm.fits import resolve
-
-        resolve(options.models)
         if options.test_phase and not (dataset.trials.phase == "test").any():
             raise InputError(
                 f"{dataset.experiment} has no test phase. Drop --test-phase, or choose an "
                 "--experiment."
             )
+        _models(dataset, options)
 
     def fit(self, dataset: Dataset, options: FitOptions, workers: Workers) -> pd.DataFrame:
         from analysis.rlwm.fits import fit
@@ -44,8 +47,10 @@ class RlwmAnalysis(Analysis):
         return fit(
             dataset.trials,
             options.models,
+            model_file=options.model_file,
             test_phase=options.test_phase,
             interaction=options.interaction,
+            cross_validate=options.cross_validate,
             starts=options.starts,
             seed=options.seed,
             workers=workers,
@@ -54,12 +59,14 @@ class RlwmAnalysis(Analysis):
     def fit_sections(
         self, dataset: Dataset, fits: pd.DataFrame, options: FitOptions
     ) -> list[Section]:
-        from analysis.rlwm.fits import resolve
         from analysis.rlwm.model_sections import fit_sections
-        from analysis.rlwm.models import MODELS
 
-        asked = [model.name for model in resolve(options.models)] or list(MODELS)
-        return fit_sections(dataset.trials, fits, asked)
+        return fit_sections(dataset.trials, fits, _models(dataset, options))
+
+    def trial_values(self, dataset: Dataset, fits: pd.DataFrame) -> pd.DataFrame:
+        from analysis.rlwm.predictions import trial_values
+
+        return trial_values(dataset.trials, fits)
 
     def recover(
         self,
@@ -76,6 +83,7 @@ class RlwmAnalysis(Analysis):
             experiment,
             participants,
             models=options.models,
+            model_file=options.model_file,
             fits=assumed.fits,
             study=study,
             starts=options.starts,
@@ -86,9 +94,7 @@ class RlwmAnalysis(Analysis):
         return Simulated(recovered, _parameters(assumed))
 
     def is_rate(self, parameter: str) -> bool:
-        from analysis.rlwm.models import split_condition
-
-        return split_condition(parameter)[0] == "alpha"
+        return parameter.partition("_")[0] == "alpha" and not parameter.startswith("alpha_wm")
 
     def power(
         self,
@@ -98,16 +104,18 @@ class RlwmAnalysis(Analysis):
         options: PowerOptions,
         workers: Workers,
     ) -> Simulated:
-        from analysis.rlwm.population import DEFAULT_MODEL
         from analysis.rlwm.sample_size import power
+        from analysis.rlwm.simulation import generating_model, rlwm_materials
 
         assumed.refuse(experiment, "full_share")
+        materials = rlwm_materials(study, experiment)
+        model = generating_model(materials, assumed.model, assumed.model_file)
         table = power(
             experiment,
             options.sizes,
             options.studies,
             effect=options.effect,
-            model=assumed.model,
+            model=model,
             fits=assumed.fits,
             fit_models=options.fit_models,
             starts=options.starts,
@@ -116,7 +124,7 @@ class RlwmAnalysis(Analysis):
             workers=workers,
         )
         words = (
-            f"People follow {assumed.model or DEFAULT_MODEL}, with {_parameters(assumed)}. The "
+            f"People follow {model.name}, with {_parameters(assumed)}. The "
             f"differences between conditions are multiplied by {options.effect:g}. The effects are "
             "on accuracy in learning. That of set size is not scaled, since longer delays alone "
             "produce it."
@@ -124,7 +132,17 @@ class RlwmAnalysis(Analysis):
         return Simulated(table, words)
 
 
+def _models(dataset: Dataset, options: FitOptions) -> "list[Model]":
+    from analysis.rlwm.fits import models_to_fit
+
+    switches = (options.test_phase, options.interaction)
+    return models_to_fit(dataset.trials, options.models, options.model_file, *switches)
+
+
 def _parameters(assumed: Assumptions) -> str:
     if assumed.fits:
         return f"parameters taken, a person at a time, from {Path(assumed.fits).name}"
-    return "parameters drawn independently from the distributions that Yoo et al. (2023) fitted"
+    return (
+        "parameters drawn independently from the distributions that the model's authors fitted, "
+        "or from their priors where there are none"
+    )

@@ -1,51 +1,65 @@
 """Figures of RLWM behaviour."""
 
+from collections.abc import Sequence
+from itertools import cycle
+
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
-from analysis.report.plots import bar_with_dots, panels, shared_legend, styled
-from analysis.rlwm.behaviour import CELL, PLOTTED_ITERATIONS
+from analysis.report.plots import COLOURS, bar_with_dots, panels, shared_legend, styled
+from analysis.rlwm.behaviour import CELL
 from analysis.rlwm.regression import PREDICTORS
-from conditions.rlwm.columns import N_ACTIONS
 from conditions.tables.frames import grouped
 
-CONDITION_COLOURS = {"standard": "#e69f00", "text": "#009e73", "variants": "#0072b2"}
+_USUAL_COLOURS = {"standard": "#e69f00", "text": "#009e73", "variants": "#0072b2"}
 
 
-def cell_colour(condition: str, set_size: int, set_sizes: pd.Series) -> tuple[float, ...]:
+def condition_colours(conditions: pd.Series) -> dict[str, str]:
+    """The paper's three conditions keep their colours, and any others take the rest."""
+    names = sorted(set(conditions))
+    usual = {name: colour for name, colour in _USUAL_COLOURS.items() if name in names}
+    spare = cycle(colour for colour in COLOURS if colour not in usual.values())
+    return {name: usual.get(name) or next(spare) for name in names}
+
+
+def cell_colour(condition: str, set_size: int, cells: pd.DataFrame) -> tuple[float, ...]:
     """Give a condition its hue, from light at the smallest set size to dark at the largest."""
-    sizes = sorted(set(set_sizes))
+    sizes = sorted(set(cells.set_size))
+    if cells.condition.nunique() == 1 and len(sizes) > 2:  # One hue has too few shades for these.
+        return colormaps["viridis"](np.linspace(0.88, 0, len(sizes))[sizes.index(set_size)])
     shade = np.linspace(0.4, -0.45, len(sizes))[sizes.index(set_size)] if len(sizes) > 1 else 0
-    colour = np.array(to_rgb(CONDITION_COLOURS[condition]))
+    colour = np.array(to_rgb(condition_colours(cells.condition)[condition]))
     return tuple(colour + shade * (1 - colour if shade > 0 else colour))
 
 
-def accuracy_axes(ax: Axes, xlabel: str) -> None:
-    ax.axhline(1 / N_ACTIONS, color="grey", linestyle=":", linewidth=1)
+def accuracy_axes(ax: Axes, xlabel: str, chances: Sequence[float]) -> None:
+    for chance in chances:
+        ax.axhline(chance, color="grey", linestyle=":", linewidth=1)
     ax.set(xlabel=xlabel, ylim=(0, 1.03))
     if ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
         ax.set_ylabel("Proportion correct")
 
 
 @styled
-def learning_curves(curves: pd.DataFrame) -> Figure:
+def learning_curves(curves: pd.DataFrame, chances: Sequence[float]) -> Figure:
     figure, (ax,) = panels(1, size=(6.4, 3.6))
-    shown = curves[curves.iteration <= PLOTTED_ITERATIONS]
-    for (condition, set_size), own in grouped(shown, CELL):
+    for (condition, set_size), own in grouped(curves, CELL):
         ax.errorbar(
             own.iteration,
             own.accuracy_mean,
             own.accuracy_sem,
-            color=cell_colour(condition, set_size, curves.set_size),
+            color=cell_colour(condition, set_size, curves),
             marker="os^Dv"[sorted(set(curves.set_size)).index(set_size) % 5],
             markersize=4,
             label=f"{condition}, set size {set_size}",
         )
-    accuracy_axes(ax, "Stimulus iteration")
-    ax.set_xticks(range(1, shown.iteration.max() + 1))
+    accuracy_axes(ax, "Stimulus iteration", chances)
+    ax.xaxis.set_major_locator(MaxNLocator(15, integer=True))
     shared_legend(figure)
     return figure
 
@@ -71,10 +85,32 @@ def regression(weights: pd.DataFrame) -> Figure:
 
 
 @styled
+def repeated_errors(errors: pd.DataFrame) -> Figure:
+    figure, (counts, avoidance) = panels(2, size=(3.9, 3.2), sharey=False)
+    sizes = grouped(errors, "set_size")
+    for name, label, style in (
+        ("chosen", "That key", "o-"),
+        ("unchosen", "Another wrong key", "s--"),
+    ):
+        people = errors.groupby("set_size")[name]
+        counts.errorbar(
+            range(len(sizes)), people.mean(), people.sem(), fmt=style, ms=4, label=label
+        )
+    for place, (_, own) in enumerate(sizes):
+        bar_with_dots(avoidance, place, own.avoidance, COLOURS[2])
+    avoidance.axhline(0, color="black", linewidth=0.6)
+    for ax, label in ((counts, "Earlier errors, at an error"), (avoidance, "Avoidance")):
+        ax.set(xlabel="Set size", ylabel=label)
+        ax.set_xticks(range(len(sizes)), [size for size, _ in sizes])
+    counts.legend()
+    return figure
+
+
+@styled
 def retention(accuracy: pd.DataFrame, drops: pd.DataFrame) -> Figure:
     figure, (scatter, bars) = panels(2, size=(4.2, 3.4), sharey=False)
     for condition, own in grouped(accuracy, "condition"):
-        colour = CONDITION_COLOURS[condition]
+        colour = condition_colours(accuracy.condition)[condition]
         scatter.plot(
             own.learning, own.test, "o", color=colour, markersize=3, alpha=0.4, markeredgewidth=0
         )
@@ -100,9 +136,9 @@ def retention(accuracy: pd.DataFrame, drops: pd.DataFrame) -> Figure:
 def _grouped_bars(ax: Axes, values: pd.DataFrame, by: str, measure: str, sort: bool = True) -> None:
     places = sorted(set(values[by])) if sort else list(values[by].unique())
     conditions = sorted(set(values.condition))
-    width = 0.8 / len(conditions)
+    width, colours = 0.8 / len(conditions), condition_colours(values.condition)
     for (place, condition), own in grouped(values, [by, "condition"]):
         x = places.index(place) + (conditions.index(condition) - (len(conditions) - 1) / 2) * width
-        bar_with_dots(ax, x, own[measure], CONDITION_COLOURS[condition], 0.9 * width, condition)
+        bar_with_dots(ax, x, own[measure], colours[condition], 0.9 * width, condition)
     ax.axhline(0, color="black", linewidth=0.6)
     ax.set_xticks(range(len(places)), places)

@@ -1,38 +1,41 @@
-"""Fitting models to each person, and checking what the fitted models predict."""
+"""Fitting models to each person."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.loading.selection import one_dataset
 from analysis.modelling.fits import SUMMARY, parameter_columns
 from analysis.modelling.fitting import informed_starts, maximise
 from analysis.modelling.model_selection import with_criteria
 from analysis.modelling.parallel import Workers, run_tasks
-from analysis.rlwm import kernel
-from analysis.rlwm.behaviour import CELL, cell_means, learning_curves
-from analysis.rlwm.likelihood import Choices, Problem
-from analysis.rlwm.models import MODELS, Model, get_model
+from analysis.rlwm.choices import Choices, choices_by_person
+from analysis.rlwm.declaring import Model
+from analysis.rlwm.fitted import variant_of
+from analysis.rlwm.layout import in_a_name
+from analysis.rlwm.models.names import Models, load_models, resolve
+from analysis.rlwm.models.suited import Design, cells_of
+from analysis.rlwm.problem import Problem, check_rewards
 from conditions.errors import InputError
-from conditions.rlwm.columns import CONDITIONS
 from conditions.rlwm.protocol import Cell
-from conditions.rlwm.rows import in_order
-from conditions.tables.frames import grouped, records
+from conditions.rlwm.rows import rewards
 
 MAX_STARTS = 10_000
-
-Models = Sequence[str | Model] | str | Model
+HELD_OUT_FLOOR = 1e-5
+"""The least probability of a held-out answer, or one lapse could outweigh all the rest."""
 
 
 def fit(
     trials: pd.DataFrame,
     models: Models | None = None,
     *,
+    model_file: Path | str | None = None,
     starts: int = 20,
     test_phase: bool = False,
     interaction: bool = False,
+    cross_validate: bool = False,
     seed: int = 0,
     workers: Workers | None = None,
 ) -> pd.DataFrame:
@@ -43,14 +46,18 @@ def fit(
     trials
         One data set, from `analysis.load_trials`.
     models
-        Names such as ``wm_decay`` or ``rlwm+alpha_neg``, or `Model` objects. By default, every
-        model in the table that the data can identify.
+        Names such as ``wm_decay`` or ``rlwm+alpha_neg``, or `Model` objects. By default, those in
+        ``model_file``, and the shipped ones that suit the design and that the data can identify.
+    model_file
+        A Python file with models of your own.
     starts
         Starting points per fit.
     test_phase
         Fit the test phase jointly with learning.
     interaction
         Let working memory contribute to the prediction error.
+    cross_validate
+        Also score each block by a fit to the others, which takes a fit per block.
     seed
         Decides the starting points.
     workers
@@ -64,140 +71,156 @@ def fit(
     """
     if not 1 <= starts <= MAX_STARTS:
         raise InputError(f"The number of starts must be from 1 to {MAX_STARTS:,}.")
-    if test_phase and not (trials.phase == "test").any():
-        raise InputError("The test phase cannot be fitted: these data have no test trials.")
-    chosen = resolve(models or list(MODELS), test_phase=test_phase, interaction=interaction)
+    chosen = models_to_fit(trials, models, model_file, test_phase, interaction)
     any_test = any(model.test_phase for model in chosen)
     people = choices_by_person(trials if any_test else trials[trials.phase == "learning"])
+    if cross_validate and not any(_repeated_blocks(choices) for choices in people.values()):
+        raise InputError("Cross-validation needs two blocks of one set size and condition.")
     labels = {name: trials[name].iloc[0] for name in ("experiment", "source") if name in trials}
+    cells = cells_of(trials)
+    labels["conditions"] = " ".join(dict.fromkeys(in_a_name(cell.condition) for cell in cells))
 
     rows, tasks = [], []
     for model in chosen:
         problems = {person: Problem.of(choices, model) for person, choices in people.items()}
         faults = {person: _fault(model, problem) for person, problem in problems.items()}
-        if models and all(faults.values()):
+        if (models or not model.is_shipped) and all(faults.values()):
             raise InputError(
                 f"These data cannot identify {model.name}: {next(iter(faults.values()))}."
             )
+        described = {"model": model.name, "variant": variant_of(model, cells)}
+        described |= {"test_phase": model.test_phase, "interaction": model.interaction}
         for person in (person for person, fault in faults.items() if not fault):
-            switches = {"test_phase": model.test_phase, "interaction": model.interaction}
-            rows.append({**labels, "participant": person, "model": model.name, **switches})
+            rows.append({**labels, "participant": person, **described})
             tasks.append((problems[person], starts, seed))
     if not tasks:
         raise InputError("These data have too few answered trials to identify any model.")
     results = run_tasks(fit_problem, tasks, workers, "Fitting")
-    fits = with_criteria(
-        pd.DataFrame([row | result for row, result in zip(rows, results, strict=True)])
-    )
+    fits = pd.DataFrame(rows).join(pd.DataFrame(results))
+    if cross_validate:
+        fits = fits.join(pd.DataFrame(run_tasks(held_out, tasks, workers, "Cross-validating")))
+    fits = with_criteria(fits)
     return fits[[name for name in SUMMARY if name in fits] + sorted(parameter_columns(fits))]
+
+
+def models_to_fit(
+    trials: pd.DataFrame,
+    models: Models | None,
+    model_file: Path | str | None,
+    test_phase: bool,
+    interaction: bool,
+) -> list[Model]:
+    """Return the models that were asked for, or else those that suit the trials and switches."""
+    if test_phase and not (trials.phase == "test").any():
+        raise InputError("The test phase cannot be fitted: these data have no test trials.")
+    own, switches = load_models(model_file), {"test_phase": test_phase, "interaction": interaction}
+    earned = rewards(trials[(trials.phase == "learning") & trials.action.notna()]).unique()
+    named = resolve(models or list(own.values()), own, **switches)
+    for model in named:
+        check_rewards(model, earned)
+        if test_phase and not model.test_phase:
+            raise InputError(f"{model.name} has no account of the test phase.")
+        if interaction and not model.interaction:
+            raise InputError(f"{model.name} has no interaction to switch on.")
+    if models:
+        return named
+
+    design = Design.of_trials(trials)
+    suited = [
+        model
+        for model in resolve(design.to_fit(), **switches)
+        if model.name not in own
+        and all(getattr(model, name) for name, on in switches.items() if on)
+    ]
+    if named:
+        return [m for m in suited if not m.rewards or set(earned) <= set(m.rewards)] + named
+    if not suited:
+        raise InputError(
+            "The models that suit these data have no test phase and no interaction. Name others."
+        )
+    for model in suited:
+        check_rewards(model, earned)
+    return suited
 
 
 def fit_problem(problem: Problem, starts: int, seed: int) -> dict[str, Any]:
     """Fit one person and model, one condition at a time where they share no parameter."""
     parts = [
-        maximise(part.objective(), part.layout.parameters, starts, seed)
+        maximise(part.likelihood(), part.layout.searched, starts, seed)
         for part in problem.independent_parts()
     ]
+    values = {name: value for part in parts for name, value in part.values.items()}
     return {
-        "loglik": sum(part.loglik for part in parts),
+        "loglik": problem.log_likelihood(values),
         "n_trials": problem.choices.n_scored,
         "n_params": len(problem.layout.parameters),
         "starts": starts,
         "starts_agreeing": min(part.starts_agreeing for part in parts),
         "on_bound": " ".join(name for part in parts for name in part.on_bound),
-        **{name: value for part in parts for name, value in part.values.items()},
+        **values,
     }
 
 
-def predictive_check(
-    trials: pd.DataFrame, fits: pd.DataFrame, models: Models = (), *, runs: int = 20, seed: int = 0
-) -> pd.DataFrame:
-    """Set each model's predictions beside the data.
-
-    Every person's fitted model plays their own trial order ``runs`` times from the start, making
-    its own choices. Learning rows are by ``iteration``; a model fitted to the test phase also
-    has a test row per cell. ``models`` supplies any `Model` objects that have no name in the table.
-    """
-    trials = in_order(trials)
-    declared = {model.name: model for model in resolve(models)}
-    people, rng, tables = choices_by_person(trials), np.random.default_rng(seed), []
-    for (name, test_phase, interaction), own in grouped(
-        fits, ["model", "test_phase", "interaction"], sort=False
-    ):
-        model = get_model(declared.get(name, name), test_phase=test_phase, interaction=interaction)
-        fitted = {values["participant"]: values for values in records(own)}
-        chances = []
-        for person in (person for person in people if person in fitted):
-            problem = Problem.of(people[person], model)
-            actions = problem.simulate(fitted[person], runs, rng)
-            chances.append(
-                (actions == problem.choices.trials[:, kernel.CORRECT_ACTION]).mean(axis=0)
-            )
-        rows = trials[trials.participant.isin(fitted) & (test_phase | (trials.phase == "learning"))]
-        predicted = rows.assign(
-            correct=np.where(rows.action.isna(), np.nan, np.concatenate(chances))
-        )
-        table = _accuracy(rows, "observed").join(_accuracy(predicted, "predicted"))
-        tables.append(table.reset_index().assign(model=name))
-    table = pd.concat(tables, ignore_index=True)
-    return table[["model", *table.columns[:-1]]]
-
-
-def resolve(models: Models, **switches: bool) -> list[Model]:
-    listed = [models] if isinstance(models, str | Model) else models
-    resolved = [get_model(model, **switches) for model in listed]
-    names = [model.name for model in resolved]
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise InputError(f"Two of the models are named {twice[0]}.")
-    return resolved
+def held_out(problem: Problem, starts: int, seed: int) -> dict[str, Any]:
+    """Score each block, with its test trials, by a fit from scratch to all of the others."""
+    choices, total, n_trials = problem.choices, 0.0, 0
+    for block in _repeated_blocks(choices):
+        others = problem.of_blocks(np.arange(len(choices.cells)) != block)
+        values = fit_problem(others, starts, seed)
+        chances = problem.outputs(values)[choices.answered & (choices.blocks == block), 0]
+        total += np.log(np.maximum(chances, HELD_OUT_FLOOR)).sum()
+        n_trials += len(chances)
+    return {"cv_loglik": total if n_trials else None, "cv_trials": n_trials}
 
 
 def identifiable(planned: pd.DataFrame, models: Iterable[Model]) -> list[Model]:
     """Keep the models that the first participant's planned trials could identify."""
     first = planned[planned.analysed & (planned.participant == planned.participant.iloc[0])]
-    choices = Choices.of(first)
+    # With no error among them, nothing that learns from errors would have an effect.
+    action = first.action.mask(first.trial % 4 == 0, first.action % first.n_actions + 1)
+    choices = Choices.of(first.assign(action=action))
     return [model for model in models if not _fault(model, Problem.of(choices, model))]
 
 
-def choices_by_person(trials: pd.DataFrame) -> dict[Any, Choices]:
-    people = in_order(one_dataset(trials)).groupby("participant")
-    return {person: Choices.of(rows) for person, rows in people}
-
-
-def _accuracy(trials: pd.DataFrame, name: str) -> pd.DataFrame:
-    curves = learning_curves(trials).assign(phase="learning")
-    curves = curves.rename(columns={"accuracy_mean": name, "accuracy_sem": f"{name}_sem"})
-    if (trials.phase == "test").any():
-        people = cell_means(trials, "test").groupby(CELL).accuracy
-        test = pd.DataFrame({name: people.mean(), f"{name}_sem": people.sem()})
-        curves = pd.concat([curves, test.reset_index().assign(phase="test")])
-    return curves.set_index(["phase", *CELL, "iteration"])[[name, f"{name}_sem"]]
+def _repeated_blocks(choices: Choices) -> list[int]:
+    """Only a block with another of its kind can be predicted by every model."""
+    answered = np.unique(choices.blocks[choices.answered & ~choices.at_test]).tolist()
+    kinds = [choices.cells[block] for block in answered]
+    return [block for block in answered if kinds.count(choices.cells[block]) > 1]
 
 
 def _fault(model: Model, problem: Problem) -> str | None:
     """Say why one person's trials cannot identify a model, if they cannot."""
-    choices, parameters = problem.choices, problem.layout.parameters
+    choices, parameters = problem.choices, problem.layout.searched
     if not parameters:
         return "it has no free parameter"
     if choices.n_scored <= len(parameters) + 1:
         return f"it has {len(parameters)} parameters, and there are {choices.n_scored} answers"
-    if model.test_phase and not choices.trials[:, kernel.IS_TEST].any():
+    if model.test_phase and not choices.at_test.any():
         return "there are no test trials"
-    if model.test_phase and model.fills["alpha"] == 0:
+    if model.test_phase and model.is_shipped and model.fills["alpha"] == 0:
         return "it learns no values that last until the test"
-    every_cell = [Cell(condition, size) for condition in CONDITIONS for size in (2, 6)]
-    for term in kernel.SLOTS:
-        if _differs(model, term, every_cell) and not _differs(model, term, choices.cells):
+    bounded = [name for name, parameter in parameters.items() if parameter.within]
+    if bounded and len(set(problem.layout.set_sizes)) == 1:
+        return f"its {bounded[0]} needs more than one set size"
+    any_cells = [Cell(condition, size) for condition in ("standard", "text") for size in (2, 6)]
+    for term in model.terms if model.is_shipped else ():
+        if _differs(model, term, any_cells) and not _differs(model, term, choices.cells):
             return f"its {term} differs between conditions, and the data have none to compare"
-    objective = problem.objective()
-    slopes = [objective(start)[1] for start in informed_starts(parameters.values(), 3, 0)]
-    if inert := [
-        name for name, used in zip(parameters, np.any(slopes, axis=0), strict=True) if not used
-    ]:
+    scores = problem.likelihood()(informed_starts(list(parameters.values()), 3, 0))
+    has_effect = scores.gradient.any(axis=0)
+    if inert := [name for name, used in zip(parameters, has_effect, strict=True) if not used]:
         return f"{', '.join(inert)} would have no effect on the likelihood"
     return None
 
 
 def _differs(model: Model, term: str, cells: Iterable[Cell]) -> bool:
     conditions, sizes = map(set, zip(*cells, strict=True))
-    return any(len({model.fill(term, c, size) for c in conditions}) > 1 for size in sizes)
+    for size in sizes:
+        fills = {
+            str(model.fill(term, Cell(c, size))).format(condition=c, set_size=size)
+            for c in conditions
+        }
+        if len(fills) > 1:
+            return True
+    return False

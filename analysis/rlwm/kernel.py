@@ -1,390 +1,281 @@
-"""The one learning rule, compiled. It scores choices, gives the gradient, and simulates.
+"""The compiled loops that take a model's function through one person's trials.
 
-Every compiled function is in this file, because numba's cache misses edits to any other.
-
-A block's ``memory`` holds Q and W for each stimulus and action, and beside them their derivatives
-with respect to the terms that shape them. Carrying those forward gives the exact gradient in the
-same pass as the likelihood.
+Each model has its own copy of them, in which the names in the first group below are its own.
 """
 
 import math
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
-from platformdirs import user_cache_dir
+from numba.extending import register_jitable
 
-from conditions.disk import check_writable
-from conditions.rlwm.columns import N_ACTIONS
+from analysis.modelling.compiling import INLINED, PlainFunction, specialised
+from analysis.modelling.duals import LANES, dual_at, lane, new_duals
+from analysis.modelling.rows import as_table
 
+N_ACTIONS = 0
+KNOWS_MISSES = KNOWS_TEST = False
+_step: Any = None
 
-def _has_a_cache() -> bool:
-    """Have numba keep compiled code among the user's caches, and not beside the installed code."""
-    config: Any = numba.config
-    config.CACHE_DIR = config.CACHE_DIR or user_cache_dir("cuelab")
-    try:
-        check_writable(Path(config.CACHE_DIR))
-    except OSError:
-        return False
-    return True
-
-
-SLOTS = (
-    "alpha",
-    "alpha_neg",
-    "eta",
-    "decay",
-    "omega",
-    "zeta_rl",
-    "zeta_wm",
-    "perseveration",
-    "tau",
-    "epsilon",
-    "interaction",
-    "beta_test",
-    "wm_on_error",
-)
-"""The terms of the learning rule, which a model fills with parameters or constants."""
-(
-    ALPHA,
-    ALPHA_NEG,
-    ETA,
-    DECAY,
-    OMEGA,
-    ZETA_RL,
-    ZETA_WM,
-    PERSEVERATION,
-    TAU,
-    EPSILON,
-    INTERACTION,
-    BETA_TEST,
-    WM_ON_ERROR,
-) = range(len(SLOTS))
-
-BETA = 100.0
-CHANCE = 1 / N_ACTIONS
-P_FLOOR = 1e-5
 MISS = -1
-
-BLOCK, STIMULUS, ACTION, CORRECT_ACTION, IS_TEST = range(5)
-"""Columns of a ``trials`` array. Blocks, stimuli and actions count from 0."""
-
-# Layers of memory. SHARE is WM's part in the prediction error, interaction x omega.
-Q, Q_ALPHA, Q_ALPHA_NEG, Q_ETA, Q_SHARE, Q_DECAY, W, W_DECAY = range(8)
-# Rows of the choice trace.
-C, C_TAU = range(2)
-
-_NOTHING_FREE = np.zeros(len(SLOTS), bool)
-_at = np.uint64  # An unsigned index spares numba its test for a negative one.
+N_COLUMNS = 8
+BLOCK, SET_SIZE, STIMULUS, ACTION, CORRECT_ACTION, AT_TEST, NUMBER, ANSWERS = range(N_COLUMNS)
+"""Columns of a ``trials`` array. Blocks, stimuli and actions count from 0. The last two count the
+earlier trials and answers of the block, or of the test."""
+START, END, FIRST_BLOCK, END_BLOCK, PARAMETERS = range(5)
+"""Columns of a ``passes`` array: a run of trials, its blocks, and the parameter in each lane."""
+SMALLEST_P = 1e-100
 
 Array = np.ndarray
-Row = tuple[float, float, float]
-
-_OPTIONS: dict[str, Any] = {
-    "cache": _has_a_cache(),
-    "error_model": "numpy",
-    "fastmath": {"contract", "reassoc", "arcp", "nsz"},
-}
-_compiled: Callable[[Any], Any] = numba.njit(**_OPTIONS)
-# These allocate nothing, and counting references to their arrays would take most of their time.
-_INLINED: dict[str, Any] = {**_OPTIONS, "forceinline": True, "_nrt": False}
-_inlined: Callable[[Any], Any] = numba.njit(**_INLINED)
 
 
-@_compiled
-def new_memory(n_blocks: int, max_set_size: int) -> Array:
-    memory = np.zeros((n_blocks, W_DECAY + 1, max_set_size * N_ACTIONS))
-    memory[:, Q] = memory[:, W] = CHANCE
-    return memory
+class Trial(NamedTuple):
+    """What a model is told on one trial. Stimuli and actions count from 0."""
+
+    stimulus: int
+    action: int
+    """The key whose probability is asked for, and which the model then learns about."""
+    reward: float
+    """What that key earned. There is none at test or after a miss, so there it is 0."""
+    set_size: int
+    n_actions: int
+    number: int
+    """The trials so far in the block, or in the test. Misses count."""
+    first: bool
+    """Whether this is the first that the model sees of the block."""
+    missed: bool
+    at_test: bool
 
 
-@_compiled
-def new_trace() -> Array:
-    trace = np.empty((C_TAU + 1, N_ACTIONS))
-    _clear(trace)
-    return trace
+class Memory(NamedTuple):
+    """Everything that a model keeps, as duals."""
+
+    tables: Array
+    """By block, table, and cell."""
+    traces: Array
+    """By trace and action."""
+    terms: Array
+    """The value of each of the function's parameters in each block."""
+
+    def room_to_undo(self) -> tuple[Array, Array]:
+        return new_duals(*self.tables.shape[1:3]), new_duals(*self.traces.shape[:2])
 
 
-@_inlined
-def _clear(trace: Array) -> None:
-    for action in range(N_ACTIONS):
-        trace[C, action], trace[C_TAU, action] = CHANCE, 0.0
+@dataclass(frozen=True)
+class Rule:
+    """A model's function, and what it takes and returns."""
+
+    function: PlainFunction
+    arguments: tuple[str, ...]
+    tables: tuple[str, ...]
+    traces: tuple[str, ...]
+    terms: tuple[str, ...]
+    values: tuple[str, ...]
+    knows_misses: bool
+    knows_test: bool
+
+    def new_memory(self, set_sizes: Sequence[int], n_actions: int) -> Memory:
+        tables = new_duals(len(set_sizes), len(self.tables), max(set_sizes) * n_actions)
+        tables[..., 0] = 1 / n_actions
+        traces = new_duals(len(self.traces), n_actions)
+        return Memory(tables, traces, new_duals(len(set_sizes), len(self.terms)))
 
 
-@_inlined
-def _lead(values: Array, start: int, a: int) -> tuple[float, float]:
-    """How far each other action's value lies above action a's. Softmax needs nothing else."""
-    own = values[_at(start + a)]
-    return values[_at(start + (a == 0))] - own, values[_at(start + 2 - (a == 2))] - own
+@dataclass(frozen=True)
+class Loops:
+    score: Callable[..., None]
+    play: Callable[..., None]
 
 
-@_inlined
-def _confusion(values: Array, n: int, s: int, a: int) -> tuple[float, float]:
-    """The other stimuli's mean leads, less this stimulus's own."""
-    first = second = 0.0
-    for other in range(n):
-        lead = _lead(values, other * N_ACTIONS, a)
-        first, second = first + lead[0], second + lead[1]
-    own, others = _lead(values, s * N_ACTIONS, a), max(n - 1, 1)
-    return (first - n * own[0]) / others, (second - n * own[1]) / others
+_LOOPS: dict[object, Loops] = {}
 
 
-@_inlined
-def _recalled(values: Array, n: int, s: int, a: int, zeta: float) -> tuple[float, float]:
-    first, second = _lead(values, s * N_ACTIONS, a)
-    if zeta:
-        mixed = _confusion(values, n, s, a)
-        first, second = first + zeta * mixed[0], second + zeta * mixed[1]
-    return first, second
+def loops_for(rule: Rule, n_actions: int) -> Loops:
+    source = _step_source(rule)
+    key = (rule.function.fingerprint, source, rule.knows_misses, rule.knows_test, int(n_actions))
+    if key not in _LOOPS:
+        own: dict[str, Any] = {
+            "N_ACTIONS": int(n_actions),
+            "KNOWS_MISSES": rule.knows_misses,
+            "KNOWS_TEST": rule.knows_test,
+        }
+        namespace = {**own, "as_table": as_table, "dual_at": dual_at, "lane": lane}
+        namespace |= {"function": rule.function.for_numba(), "__name__": __name__}
+        exec(source, namespace)
+        own["_step"] = numba.njit(namespace["step"], **INLINED)
+        _LOOPS[key] = Loops(specialised(_score, key, **own), specialised(_play, key, **own))
+    return _LOOPS[key]
 
 
-@_inlined
-def _softmax(beta: float, first: float, second: float) -> Row:
-    """An action's probability, and its slope with respect to each of the two leads."""
-    one, two = math.exp(min(beta * first, 300.0)), math.exp(min(beta * second, 300.0))
-    p = 1 / (1 + one + two)
-    return p, -beta * p * p * one, -beta * p * p * two
+def _step_source(rule: Rule) -> str:
+    """Write the call that hands a model's function its arguments, in whatever order it has them."""
+    given = {"trial": "trial"}
+    for place, name in enumerate(rule.tables):
+        given[name] = f"as_table(tables[{place}], trial.set_size, N_ACTIONS)"
+    for place, name in enumerate(rule.traces):
+        given[name] = f"as_table(traces[{place}], 1, N_ACTIONS)[0]"
+    for place, name in enumerate(rule.terms):
+        given[name] = f"dual_at(terms, {place})"
+    returned = ["p", *(f"value_{place}" for place in range(len(rule.values)))]
+    lines = [
+        "def step(trial, tables, traces, terms, outputs):",
+        f"{', '.join(returned)} = function({', '.join(given[name] for name in rule.arguments)})",
+        *(f"outputs[{place}] = lane({name}, 0)" for place, name in enumerate(returned)),
+        "return p",
+    ]
+    return "\n    ".join(lines)
 
 
-@_inlined
-def _dot(slopes: Row, leads: tuple[float, float]) -> float:
-    return slopes[1] * leads[0] + slopes[2] * leads[1]
-
-
-@_inlined
-def _probability(
-    memory: Array,
-    trace: Array,
-    terms: Array,
-    n: int,
-    s: int,
-    a: int,
-    at_test: bool,
-    free: Array,
-    gradient: Array,
-    differentiate: bool,
-) -> float:
-    """Return the probability of an action, and add the gradient of its log for the free terms."""
-    omega, beta = (0.0, terms[BETA_TEST]) if at_test else (terms[OMEGA], BETA)
-    stickiness, epsilon = terms[PERSEVERATION], terms[EPSILON]
-    c = _lead(trace[C], 0, a)
-    q = _recalled(memory[Q], n, s, a, terms[ZETA_RL])
-    w = _recalled(memory[W], n, s, a, terms[ZETA_WM])
-    rl_leads = (q[0] + stickiness * c[0], q[1] + stickiness * c[1])
-    rl = _softmax(beta, rl_leads[0], rl_leads[1])
-    wm = _softmax(beta, w[0] + stickiness * c[0], w[1] + stickiness * c[1])
-    policy = omega * wm[0] + (1 - omega) * rl[0]
-    p = (1 - epsilon) * policy + epsilon * CHANCE
-    if not differentiate or not P_FLOOR < p < 1 - P_FLOOR:
-        return p
-
-    scale = (1 - epsilon) / p
-    via_rl, via_wm = scale * (1 - omega), scale * omega
-    both = (0.0, via_rl * rl[1] + via_wm * wm[1], via_rl * rl[2] + via_wm * wm[2])
-    gradient[EPSILON] += (CHANCE - policy) / p
-    gradient[PERSEVERATION] += _dot(both, c)
-    gradient[DECAY] += via_wm * _dot(wm, _recalled(memory[W_DECAY], n, s, a, terms[ZETA_WM]))
-    zeta = terms[ZETA_RL]
-    gradient[ALPHA] += via_rl * _dot(rl, _recalled(memory[Q_ALPHA], n, s, a, zeta))
-    if at_test:
-        gradient[BETA_TEST] += scale * _dot(rl, rl_leads) / beta
-    else:
-        gradient[OMEGA] += scale * (wm[0] - rl[0])
-    if free[TAU]:
-        gradient[TAU] += stickiness * _dot(both, _lead(trace[C_TAU], 0, a))
-    if free[ALPHA_NEG]:
-        gradient[ALPHA_NEG] += via_rl * _dot(rl, _recalled(memory[Q_ALPHA_NEG], n, s, a, zeta))
-    if free[ETA]:
-        gradient[ETA] += via_rl * _dot(rl, _recalled(memory[Q_ETA], n, s, a, zeta))
-    if free[ZETA_RL]:
-        gradient[ZETA_RL] += via_rl * _dot(rl, _confusion(memory[Q], n, s, a))
-    if free[ZETA_WM]:
-        gradient[ZETA_WM] += via_wm * _dot(wm, _confusion(memory[W], n, s, a))
-    if free[INTERACTION] or terms[INTERACTION]:
-        gradient[DECAY] += via_rl * _dot(rl, _recalled(memory[Q_DECAY], n, s, a, zeta))
-        if terms[INTERACTION] * terms[OMEGA] <= 1:
-            slope = via_rl * _dot(rl, _recalled(memory[Q_SHARE], n, s, a, zeta))
-            gradient[INTERACTION] += slope * terms[OMEGA]
-            gradient[OMEGA] += slope * terms[INTERACTION]
-    return p
-
-
-@_inlined
-def _follow_choice(trace: Array, tau: float, a: int) -> None:
-    for action in range(N_ACTIONS):
-        error = (action == a) - trace[C, action]
-        trace[C_TAU, action] += error - tau * trace[C_TAU, action]
-        trace[C, action] += tau * error
-
-
-@_inlined
-def _credit(values: Array, n: int, s: int, a: int, step: float, spill: float) -> None:
-    """Move a stimulus's value of an action by ``step``, and every other stimulus's by ``spill``."""
-    if spill:
-        for other in range(n):
-            values[_at(other * N_ACTIONS + a)] += spill
-    values[_at(s * N_ACTIONS + a)] += step - spill
-
-
-@_inlined
-def _reinforce(
-    memory: Array, terms: Array, free: Array, n: int, s: int, a: int, reward: bool
-) -> None:
-    cell, eta = _at(s * N_ACTIONS + a), terms[ETA]
-    share = min(terms[INTERACTION] * terms[OMEGA], 1.0)
-    rate = terms[ALPHA] if reward else terms[ALPHA_NEG]
-    gap = memory[W, cell] - memory[Q, cell]
-    delta = reward - memory[Q, cell] - share * gap
-    _credit(memory[Q], n, s, a, rate * delta, eta * rate * delta)
-
-    # Each derivative of the step has a part of its own, and a part through Q itself.
-    through_q = -rate * (1 - share)
-    if free[ALPHA]:
-        step = through_q * memory[Q_ALPHA, cell] + reward * delta
-        _credit(memory[Q_ALPHA], n, s, a, step, eta * step)
-    if free[ALPHA_NEG]:
-        step = through_q * memory[Q_ALPHA_NEG, cell] + (1 - reward) * delta
-        _credit(memory[Q_ALPHA_NEG], n, s, a, step, eta * step)
-    if free[ETA]:
-        step = through_q * memory[Q_ETA, cell]
-        _credit(memory[Q_ETA], n, s, a, step, eta * step + rate * delta)
-    if free[INTERACTION] or terms[INTERACTION]:
-        step = through_q * memory[Q_SHARE, cell] - rate * gap
-        _credit(memory[Q_SHARE], n, s, a, step, eta * step)
-        step = through_q * memory[Q_DECAY, cell] - rate * share * memory[W_DECAY, cell]
-        _credit(memory[Q_DECAY], n, s, a, step, eta * step)
-
-
-@_inlined
-def _learn(
-    memory: Array, trace: Array, terms: Array, free: Array, n: int, s: int, a: int, reward: bool
-) -> None:
-    if a != MISS:
-        _reinforce(memory, terms, free, n, s, a, reward)
-        _follow_choice(trace, terms[TAU], a)
-    decay, w, w_decay = terms[DECAY], memory[W], memory[W_DECAY]
-    for cell in range(n * N_ACTIONS):
-        before = w[cell]
-        w_decay[cell] += CHANCE - before - decay * w_decay[cell]
-        w[cell] = before + decay * (CHANCE - before)
-    if a != MISS and (terms[WM_ON_ERROR] or reward):
-        w[s * N_ACTIONS + a], w_decay[s * N_ACTIONS + a] = reward, 0.0
-
-
-@_compiled
-def log_likelihood(
-    trials: Array, set_sizes: Array, terms: Array, free: Array, gradient: Array
-) -> float:
-    """Score one person's trials, learning blocks in order and then any test.
-
-    ``terms``, ``free`` and ``gradient`` have a row per block and a column per term. The gradient
-    of each free term is added to ``gradient``; with no term free, none is computed.
-    """
-    memories, trace = new_memory(len(set_sizes), set_sizes.max()), new_trace()
-    return _score(memories, trace, trials, set_sizes, terms, free, gradient, free.any())
-
-
-@_inlined
 def _score(
-    memories: Array,
-    trace: Array,
+    points: Array,
     trials: Array,
-    set_sizes: Array,
+    rewards: Array,
+    fixed: Array,
+    index: Array,
+    passes: Array,
+    tables: Array,
+    traces: Array,
     terms: Array,
-    free: Array,
-    gradient: Array,
-    differentiate: bool,
-) -> float:
-    total, product = 0.0, 1.0
-    start = 0
-    while start < len(trials):
-        block, at_test = trials[start, BLOCK], trials[start, IS_TEST] == 1
-        memory, own, n = memories[block], terms[block], set_sizes[block]
-        own_free, own_gradient = free[block], gradient[block]
-        if not at_test:
-            _clear(trace)
-        t = start
-        while t < len(trials) and trials[t, BLOCK] == block and trials[t, IS_TEST] == at_test:
-            s, a = trials[t, STIMULUS], trials[t, ACTION]
-            if a != MISS:
-                p = _probability(
-                    memory, trace, own, n, s, a, at_test, own_free, own_gradient, differentiate
+    outputs: Array,
+    slopes: Array,
+    logliks: Array,
+    gradients: Array,
+    informations: Array,
+) -> None:
+    """Fill in the last three arrays for each of several points, and ``outputs`` for the last.
+
+    ``index`` says which parameter fills each block's terms, or is -1 where ``fixed`` does.
+    ``slopes`` is room for each trial's own gradient. Their products approximate the information.
+    """
+    for point in range(len(points)):
+        for own in passes:
+            _prepare(points[point], fixed, index, own, tables, terms, N_ACTIONS)
+            for t in range(own[START], own[END]):
+                row, block = trials[t], trials[t, BLOCK]
+                if row[NUMBER] == 0 and not row[AT_TEST]:
+                    _set_duals(traces, 0.0)
+                if row[ACTION] == MISS and not KNOWS_MISSES:
+                    continue
+                trial = trial_of(row, row[ACTION], rewards[t], N_ACTIONS, KNOWS_MISSES)
+                p = _step(trial, tables[block], traces, terms[block], outputs[t])
+                if not trial.missed:
+                    inverse = 1 / lane(p, 0) if lane(p, 0) > SMALLEST_P else 0.0
+                    for slope in range(1, LANES):
+                        if own[PARAMETERS + slope - 1] >= 0:
+                            slopes[own[PARAMETERS + slope - 1], t] = lane(p, slope) * inverse
+        logliks[point] = _log_likelihood(trials, outputs)
+        _sum_up(slopes, gradients[point], informations[point])
+
+
+def _play(
+    trials: Array,
+    rewards: Array,
+    draws: Array,
+    tables: Array,
+    traces: Array,
+    terms: Array,
+    old_tables: Array,
+    old_traces: Array,
+    outputs: Array,
+    actions: Array,
+) -> None:
+    """Have a model answer by a uniform draw for each trial, and learn from what it then earns.
+
+    A function gives one action's probability and learns from it in the same call. So each action
+    is tried in turn, and undone unless it is the one. Where a draw is NaN, the trial's own is.
+    """
+    for t in range(len(trials)):
+        row, block, draw = trials[t], trials[t, BLOCK], draws[t]
+        if row[NUMBER] == 0 and not row[AT_TEST]:
+            _set_duals(traces, 0.0)
+        if row[ACTION] == MISS and not KNOWS_MISSES:
+            actions[t] = MISS
+            continue
+        _copy(tables[block], old_tables)
+        _copy(traces, old_traces)
+        is_given = math.isnan(draw) or row[ACTION] == MISS
+        action = row[ACTION] if is_given else 0
+        while True:
+            trial = trial_of(row, action, rewards[t], N_ACTIONS, KNOWS_MISSES)
+            draw -= lane(_step(trial, tables[block], traces, terms[block], outputs[t]), 0)
+            is_chosen = is_given or draw < 0 or action == N_ACTIONS - 1
+            if not is_chosen or (trial.at_test and not KNOWS_TEST):
+                _copy(old_tables, tables[block])
+                _copy(old_traces, traces)
+            if is_chosen:
+                break
+            action += 1
+        actions[t] = action
+
+
+@register_jitable(**INLINED)
+def trial_of(row: Array, action: int, rewards: Array, n_actions: int, knows_misses: bool) -> Trial:
+    """``rewards`` are what a wrong and a correct answer earn."""
+    missed, at_test = action == MISS, row[AT_TEST] == 1
+    reward = 0.0 if missed or at_test else rewards[int(action == row[CORRECT_ACTION])]
+    first = not at_test and row[NUMBER if knows_misses else ANSWERS] == 0
+    return Trial(
+        row[STIMULUS], action, reward, row[SET_SIZE], n_actions, row[NUMBER], first, missed, at_test
+    )
+
+
+@register_jitable(**INLINED)
+def _prepare(
+    point: Array, fixed: Array, index: Array, own: Array, tables: Array, terms: Array, k: int
+) -> None:
+    """Put a pass's tables back to chance, and give each free term a slope of 1 in its own lane."""
+    for block in range(own[FIRST_BLOCK], own[END_BLOCK]):
+        _set_duals(tables[block], 1 / k)
+        for term in range(index.shape[1]):
+            parameter = index[block, term]
+            terms[block, term, 0] = point[parameter] if parameter >= 0 else fixed[block, term]
+            for slope in range(1, LANES):
+                terms[block, term, slope] = (
+                    parameter >= 0 and own[PARAMETERS + slope - 1] == parameter
                 )
-                product *= min(max(p, P_FLOOR), 1 - P_FLOOR)
-                if product < 1e-200:  # One logarithm then serves hundreds of trials.
-                    total, product = total + math.log(product), 1.0
-            if not at_test:
-                _learn(memory, trace, own, own_free, n, s, a, a == trials[t, CORRECT_ACTION])
-            elif a != MISS:
-                _follow_choice(trace, own[TAU], a)
-            t += 1
-        start = t
+
+
+@register_jitable(**INLINED)
+def _set_duals(duals: Array, value: float) -> None:
+    for row in range(duals.shape[0]):
+        for cell in range(duals.shape[1]):
+            for place in range(LANES):
+                duals[row, cell, place] = 0.0 if place else value
+
+
+@register_jitable(**INLINED)
+def _copy(source: Array, target: Array) -> None:
+    for row in range(source.shape[0]):
+        for cell in range(source.shape[1]):
+            for place in range(LANES):
+                target[row, cell, place] = source[row, cell, place]
+
+
+@register_jitable(**INLINED)
+def _log_likelihood(trials: Array, outputs: Array) -> float:
+    total, product = 0.0, 1.0
+    for t in range(len(trials)):
+        if trials[t, ACTION] != MISS:
+            if not -1e-9 <= outputs[t, 0] <= 1 + 1e-9:
+                return math.nan
+            product *= max(outputs[t, 0], SMALLEST_P)
+            if product < 1e-200:  # One logarithm then serves hundreds of trials.
+                total, product = total + math.log(product), 1.0
     return total + math.log(product)
 
 
-@_compiled
-def objective(
-    point: Array, search: Array, trials: Array, set_sizes: Array, fixed: Array, index: Array
-) -> tuple[float, Array]:
-    """Return minus the log likelihood, and its gradient, at a point of the search space.
-
-    ``index`` says which parameter fills each term, or is -1 where ``fixed`` does. A row of
-    ``search`` gives a parameter's offset, factor and bounds, as `analysis.modelling.fitting` does.
-    """
-    values, slopes = point / search[:, 1], 1 / search[:, 1]
-    for k in range(len(point)):
-        if search[k, 0]:
-            slopes[k] *= math.exp(values[k])
-            values[k] = math.exp(values[k]) - search[k, 0]
-        values[k] = min(max(values[k], search[k, 2]), search[k, 3])
-    terms, by_term, gradient = fixed.copy(), np.zeros_like(fixed), np.zeros(len(point))
-    for (block, term), k in np.ndenumerate(index):
-        if k >= 0:
-            terms[block, term] = values[k]
-    total = log_likelihood(trials, set_sizes, terms, index >= 0, by_term)
-    for (block, term), k in np.ndenumerate(index):
-        if k >= 0:
-            gradient[k] -= by_term[block, term] * slopes[k]
-    return -total, gradient
-
-
-@_compiled
-def choose(
-    memory: Array, trace: Array, terms: Array, n: int, s: int, at_test: bool, draw: float
-) -> int:
-    """Pick an action with a uniform random number. At test, that also moves the choice trace."""
-    a = 0
-    while a < N_ACTIONS - 1:
-        draw -= _probability(memory, trace, terms, n, s, a, at_test, _NOTHING_FREE, terms, False)
-        if draw < 0:
-            break
-        a += 1
-    if at_test:
-        _follow_choice(trace, terms[TAU], a)
-    return a
-
-
-@_compiled
-def learn(memory: Array, trace: Array, terms: Array, n: int, s: int, a: int, reward: bool) -> None:
-    _learn(memory, trace, terms, _NOTHING_FREE, n, s, a, reward)
-
-
-@_compiled
-def simulate(trials: Array, set_sizes: Array, terms: Array, draws: Array) -> Array:
-    """Play the trials once per row of uniform ``draws``, and return the actions. Misses stay."""
-    actions = np.full(draws.shape, MISS)
-    for run in range(len(draws)):
-        memories, trace = new_memory(len(set_sizes), set_sizes.max()), new_trace()
-        for t in range(len(trials)):
-            block, s, at_test = trials[t, BLOCK], trials[t, STIMULUS], trials[t, IS_TEST] == 1
-            memory, own, n = memories[block], terms[block], set_sizes[block]
-            if not at_test and t and block != trials[t - 1, BLOCK]:
-                _clear(trace)
-            if trials[t, ACTION] != MISS:
-                actions[run, t] = choose(memory, trace, own, n, s, at_test, draws[run, t])
-            if not at_test:
-                a = actions[run, t]
-                learn(memory, trace, own, n, s, a, a == trials[t, CORRECT_ACTION])
-    return actions
+@register_jitable(**INLINED, fastmath={"reassoc", "contract"})
+def _sum_up(slopes: Array, gradient: Array, information: Array) -> None:
+    for one in range(len(slopes)):
+        total = 0.0
+        for t in range(slopes.shape[1]):
+            total += slopes[one, t]
+        gradient[one] = total
+        for other in range(one + 1):
+            total = 0.0
+            for t in range(slopes.shape[1]):
+                total += slopes[one, t] * slopes[other, t]
+            information[one, other] = information[other, one] = total

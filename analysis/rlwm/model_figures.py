@@ -1,11 +1,14 @@
 """Figures of what fitted RLWM models predict."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
-from analysis.report.plots import panels, shared_legend, styled
-from analysis.rlwm.behaviour import CELL, PLOTTED_ITERATIONS
-from analysis.rlwm.figures import CONDITION_COLOURS, accuracy_axes, cell_colour
+from analysis.report.plots import COLOURS, panels, shared_legend, styled
+from analysis.rlwm.behaviour import CELL
+from analysis.rlwm.figures import accuracy_axes, cell_colour, condition_colours
 from conditions.tables.frames import grouped
 
 
@@ -14,14 +17,14 @@ def _title(model: str) -> str:
 
 
 @styled
-def predicted_curves(check: pd.DataFrame) -> Figure:
-    shown = check[(check.phase == "learning") & (check.iteration <= PLOTTED_ITERATIONS)]
+def predicted_curves(check: pd.DataFrame, chances: Sequence[float]) -> Figure:
+    shown = check[check.phase == "learning"]
     models = grouped(shown, "model", sort=False)
     figure, axes = panels(len(models))
     for ax, (model, rows) in zip(axes, models, strict=True):
         for (condition, set_size), own in grouped(rows, CELL):
             colour, spread = (
-                cell_colour(condition, set_size, shown.set_size),
+                cell_colour(condition, set_size, shown),
                 own.predicted_sem.fillna(0.004),
             )
             ax.fill_between(
@@ -43,27 +46,56 @@ def predicted_curves(check: pd.DataFrame) -> Figure:
                 lw=1,
                 label=label,
             )
-        accuracy_axes(ax, "Stimulus iteration")
+        accuracy_axes(ax, "Stimulus iteration", chances)
+        ax.xaxis.set_major_locator(MaxNLocator(7, integer=True))
         ax.set(title=_title(model), ylim=(min(0.2, shown.observed.min()), 1.03))
     shared_legend(figure)
     return figure
 
 
 @styled
-def predicted_test(check: pd.DataFrame) -> Figure:
+def predicted_test(check: pd.DataFrame, chances: Sequence[float]) -> Figure:
     models = grouped(check[check.phase == "test"], "model", sort=False)
     figure, axes = panels(len(models))
-    sizes = sorted(set(check.set_size))
+    sizes, colours = sorted(set(check.set_size)), condition_colours(check.condition)
+    width = 0.75 / len(colours)
     for ax, (model, rows) in zip(axes, models, strict=True):
-        for shift, (condition, own) in enumerate(grouped(rows, "condition"), -1):
-            x, colour = own.set_size.map(sizes.index) + 0.25 * shift, CONDITION_COLOURS[condition]
+        for place, (condition, own) in enumerate(grouped(rows, "condition")):
+            shift, colour = (place - (len(colours) - 1) / 2) * width, colours[condition]
+            x = own.set_size.map(sizes.index) + shift
             spread = own.predicted_sem.fillna(0.004)
-            ax.bar(x, 2 * spread, 0.22, bottom=own.predicted - spread, color=colour, alpha=0.4)
+            ax.bar(
+                x, 2 * spread, 0.88 * width, bottom=own.predicted - spread, color=colour, alpha=0.4
+            )
             ax.errorbar(
                 x, own.observed, own.observed_sem, fmt="o", color=colour, ms=4, label=condition
             )
-        accuracy_axes(ax, "Set size")
+        accuracy_axes(ax, "Set size", chances)
         ax.set(title=_title(model), ylim=(min(0.3, rows.observed.min()), 1.03))
         ax.set_xticks(range(len(sizes)), sizes)
     shared_legend(figure)
+    return figure
+
+
+@styled
+def predicted_errors(check: pd.DataFrame) -> Figure:
+    models = grouped(check, "model", sort=False)
+    figure, axes = panels(len(models), size=(3.1, 2.3))
+    for ax, (model, own) in zip(axes, models, strict=True):
+        spread = own.predicted_sem.fillna(0.004)
+        ax.bar(
+            own.set_size,
+            2 * spread,
+            0.6,
+            bottom=own.predicted - spread,
+            color=COLOURS[2],
+            alpha=0.45,
+        )
+        ax.errorbar(
+            own.set_size, own.observed, own.observed_sem, fmt="o", color="black", ms=3, lw=1
+        )
+        ax.axhline(0, color="grey", linestyle=":", linewidth=1)
+        ax.set(title=_title(model), xlabel="Set size", xticks=own.set_size)
+        ax.use_sticky_edges = False
+    figure.supylabel("Avoidance of old errors", size=9)
     return figure

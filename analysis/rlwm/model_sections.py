@@ -1,5 +1,6 @@
 """The report's sections on fitted models."""
 
+import inspect
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,11 +9,14 @@ import pandas as pd
 from analysis.modelling.comparison import by_person
 from analysis.report.document import Content, Figure, Paragraph, Section, Table
 from analysis.report.fits import ModelSet, comparison_section, parameter_section, search_section
-from analysis.rlwm import model_figures
-from analysis.rlwm.behaviour import PLOTTED_ITERATIONS
+from analysis.rlwm import errors, model_figures, predictions
+from analysis.rlwm.behaviour import chance_levels, plotted
 from analysis.rlwm.comparison import REFERENCE, parameter_tests
-from analysis.rlwm.fits import predictive_check
-from analysis.rlwm.models import MAIN
+from analysis.rlwm.declaring import Model
+from analysis.rlwm.layout import Layout
+from analysis.rlwm.models.capacity import CAPACITY
+from analysis.rlwm.models.similarity import MAIN
+from analysis.rlwm.models.suited import cells_of
 
 _SETS = (
     ModelSet(
@@ -32,18 +36,47 @@ _SETS = (
             "superfree",
         ),
     ),
+    ModelSet("capacity", "The capacity family", tuple(model.name for model in CAPACITY)),
 )
 
 
-def fit_sections(trials: pd.DataFrame, fits: pd.DataFrame, asked: Sequence[str]) -> list[Section]:
-    """Present one data set's fits. ``asked`` names the models that were considered."""
+def fit_sections(trials: pd.DataFrame, fits: pd.DataFrame, asked: Sequence[Model]) -> list[Section]:
+    """Present one data set's fits. ``asked`` are the models that were considered."""
     phases = "the learning and test phases" if fits.test_phase.any() else "the learning phase"
     interaction = ", with working memory in the prediction error" if fits.interaction.all() else ""
     fitted_to = f"{phases} of each participant{interaction}"
-    sections = [search_section(fits, list(trials.participant.unique()), asked, fitted_to)]
+    people, names = list(trials.participant.unique()), [model.name for model in asked]
+    fitted = [model for model in asked if model.name in set(fits.model)]
+    sections = [search_section(fits, people, names, fitted_to), _described(trials, fitted)]
     if fits.model.nunique() > 1 and len(by_person(fits, "loglik")):
         sections.append(_comparison(fits))
-    return [*sections, _predictions(trials, fits), parameter_section(fits, parameter_tests(fits))]
+    return [
+        *sections,
+        _predictions(trials, fits, fitted),
+        parameter_section(fits, parameter_tests(fits)),
+    ]
+
+
+def _described(trials: pd.DataFrame, models: Sequence[Model]) -> Section:
+    cells, sources, parameters = cells_of(trials), [], []
+    for model in models:
+        idea = (inspect.getdoc(model.rule.function.python) or "").partition("\n")[0]
+        sources.append({"model": model.name, "idea": idea, "citation": model.citation})
+        for name, p in Layout.of(model, cells).searched.items():
+            bounds = {"lowest": p.low, "highest": p.high}
+            parameters.append(
+                {"model": model.name, "parameter": name, "meaning": p.meaning, **bounds}
+            )
+    families = pd.DataFrame(sources).groupby(["idea", "citation"], sort=False).model.agg(", ".join)
+    return Section(
+        "The models",
+        [
+            Table(
+                "models", "What was fitted", families.reset_index()[["model", "idea", "citation"]]
+            ),
+            Table("model_parameters", "Their parameters", pd.DataFrame(parameters), folded=True),
+        ],
+    )
 
 
 def _comparison(fits: pd.DataFrame) -> Section:
@@ -54,27 +87,26 @@ def _comparison(fits: pd.DataFrame) -> Section:
     return comparison_section(fits, sets, REFERENCE)
 
 
-def _predictions(trials: pd.DataFrame, fits: pd.DataFrame) -> Section:
-    check = predictive_check(trials, fits)
-    shown = check[~(check.iteration > PLOTTED_ITERATIONS)]
-    errors = (
-        (shown.predicted - shown.observed).abs().groupby([shown.model, shown.phase], sort=False)
-    )
-    accuracy = errors.agg(points="size", rmse=lambda e: np.sqrt((e**2).mean()), largest_error="max")
+def _predictions(trials: pd.DataFrame, fits: pd.DataFrame, models: Sequence[Model]) -> Section:
+    replays = list(predictions.replays(trials, fits, models))
+    check = pd.concat(map(predictions.accuracy_check, replays), ignore_index=True)
+    shown, chances = plotted(check, trials), chance_levels(trials)
+    gaps = (shown.predicted - shown.observed).abs().groupby([shown.model, shown.phase], sort=False)
+    accuracy = gaps.agg(points="size", rmse=lambda e: np.sqrt((e**2).mean()), largest_error="max")
     legend = "Dots are the data and fills the model, each as mean ± SEM over participants."
     caption = (
         "Learning (the paper's Figures 2a, 4a and 5). Each fitted model played its participant's "
         f"own trial order 20 times, making its own choices. {legend}"
     )
     contents: list[Content] = [
-        Figure("predicted_learning", caption, model_figures.predicted_curves(check))
+        Figure("predicted_learning", caption, model_figures.predicted_curves(shown, chances))
     ]
     if (check.phase == "test").any():
-        plot = model_figures.predicted_test(check)
+        plot = model_figures.predicted_test(check, chances)
         contents.append(
             Figure("predicted_test", f"The test phase (the paper's Figure 5). {legend}", plot)
         )
-    elif (trials.phase == "test").any():
+    elif (trials.phase == "test").any() and any(model.rule.knows_test for model in models):
         contents.append(
             Paragraph(
                 "To predict the test phase too (the paper's Figure 5), fit with --test-phase."
@@ -88,4 +120,12 @@ def _predictions(trials: pd.DataFrame, fits: pd.DataFrame) -> Section:
         ),
         Table("predictive_check", "The plotted values", check, folded=True),
     ]
+    # The paper's models all learn from errors alike, so this check could not tell them apart.
+    if errors.has_two_wrong_keys(trials) and any(model.family != "rlwm" for model in models):
+        avoidance = pd.concat(map(predictions.error_check, replays), ignore_index=True)
+        caption = f"Repeated errors, from the same runs. {legend}"
+        contents += [
+            Figure("predicted_errors", caption, model_figures.predicted_errors(avoidance)),
+            Table("predicted_errors", "Those values", avoidance, folded=True),
+        ]
     return Section("Predictive checks", contents)

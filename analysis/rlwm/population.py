@@ -8,25 +8,18 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from analysis.rlwm.likelihood import Layout
-from analysis.rlwm.models import Model, split_condition
+from analysis.rlwm.declaring import Model
+from analysis.rlwm.layout import Layout, in_a_name, split_condition
 from conditions.columns import SOURCE, Column
 from conditions.errors import InputError
 from conditions.rlwm.protocol import Cell
 from conditions.tables.faults import row_error
 from conditions.tables.frames import records
+from conditions.tables.headers import column_name
 from conditions.tables.reading import read_table
 
-DEFAULT_MODEL = "rl_learning_rate"
 UNFITTED_BETA_TEST = 30
-
-# 10th, 50th and 90th percentiles for what the paper does not report. These are our choices.
-_UNPUBLISHED = {
-    "alpha_neg": (0.0005, 0.003, 0.02),
-    "tau": (0.3, 0.65, 1),
-    "interaction": (0.4, 1, 1.6),
-    "zeta": (0, 0.05, 0.2),
-}
+_ON_A_LOG_SCALE = ("alpha", "alpha_neg", "beta_test")
 
 
 def draw_people(
@@ -38,24 +31,30 @@ def draw_people(
 ) -> pd.DataFrame:
     """Return a row of parameters for each of ``n`` people.
 
-    Without ``fits``, each parameter is drawn on its own from a two-piece normal through the
-    published 10th, 50th and 90th percentiles (on a log scale for rates), and clipped to its
-    bounds. With them, every row is used once, in random order, before any is used again.
+    Without ``fits``, each parameter is drawn on its own: from a two-piece normal through the
+    published 10th, 50th and 90th percentiles (on a log scale for rates) and clipped to its bounds,
+    or where none are published, from its prior. With them, every row is used once, in random
+    order, before any is used again.
     """
-    parameters = Layout.of(model, cells).parameters
+    layout = Layout.of(model, cells)
     if fits is not None:
         order = np.concatenate([rng.permutation(len(fits)) for _ in range(n // len(fits) + 1)])
-        return fits.iloc[order[:n]][list(parameters)].reset_index(drop=True)
-    people = {}
-    deviates = rng.standard_normal((n, len(parameters))).T / norm.ppf(0.9)
-    for (name, bounds), z in zip(parameters.items(), deviates, strict=True):
-        percentiles = _percentiles(model.name.partition("+")[0], name)
-        low, middle, high = np.log(percentiles) if bounds.log_starts else percentiles
-        values = middle + z * np.where(z < 0, middle - low, high - middle)
-        people[name] = np.clip(
-            np.exp(values) if bounds.log_starts else values, bounds.low, bounds.high
-        )
-    return pd.DataFrame(people)
+        return fits.iloc[order[:n]][list(layout.parameters)].reset_index(drop=True)
+    people, conditions = {}, tuple(in_a_name(cell.condition) for cell in cells)
+    deviates = rng.standard_normal((n, len(layout.parameters))).T
+    for (name, searched), z in zip(layout.searched.items(), deviates, strict=True):
+        term = layout.terms[name]
+        names = (name, split_condition(name, conditions)[0], term)
+        base = model.name.partition("+")[0]
+        percentiles = _percentiles(model.family, base, names) if model.is_shipped else None
+        if percentiles is None:
+            values = layout.parameters[name].from_prior(z)
+        elif term in _ON_A_LOG_SCALE and percentiles[0] > 0:
+            values = np.exp(_two_piece(np.log(percentiles), z))
+        else:
+            values = _two_piece(percentiles, z)
+        people[name] = np.clip(values, searched.low, searched.high)
+    return pd.DataFrame(people, index=range(n))
 
 
 def read_fits(path: Path | str | None, model: Model, cells: Sequence[Cell]) -> pd.DataFrame | None:
@@ -67,10 +66,11 @@ def read_fits(path: Path | str | None, model: Model, cells: Sequence[Cell]) -> p
         Column("model", "text", "", required=True),
         SOURCE,
         *(Column(name, "flag", "") for name in ("test_phase", "interaction")),
-        *(Column(name, "number", "") for name in layout.parameters),
+        *(Column(column_name(name), "number", "") for name in layout.parameters),
     ]
-    table = read_table(path, columns)
-    named = table.model.str.lower().isin([model.name, model.name.removesuffix("+interaction")])
+    table, name = read_table(path, columns), model.name.lower()
+    table = table.rename(columns={column_name(name): name for name in layout.parameters})
+    named = table.model.str.lower().isin([name, name.removesuffix("+interaction")])
     rows = table[named & ((table.interaction == 1) == model.interaction)]
     if rows.empty:
         held = table.model + np.where(
@@ -88,30 +88,33 @@ def read_fits(path: Path | str | None, model: Model, cells: Sequence[Cell]) -> p
     rows = rows.fillna({"beta_test": UNFITTED_BETA_TEST})
     for row, values in zip(rows.index, records(rows), strict=True):
         try:
-            layout.terms(values)
+            layout.vector(values)
         except InputError as error:
             raise row_error(path, row, str(error).rstrip(".")) from error
     return rows[list(layout.parameters)]
 
 
+def _two_piece(percentiles: np.ndarray, z: np.ndarray) -> np.ndarray:
+    low, middle, high = percentiles
+    return middle + z / norm.ppf(0.9) * np.where(z < 0, middle - low, high - middle)
+
+
 @cache
 def _published() -> pd.DataFrame:
-    """Percentiles of the fits of Yoo et al. (2023): 89 people, or 59 for the smaller models."""
+    """Percentiles of the fits of Yoo et al. (2023) and of Collins (2024)."""
     return pd.read_csv(Path(__file__).with_name("published_percentiles.csv"), encoding="utf-8")
 
 
 @cache
-def _percentiles(model: str, parameter: str) -> np.ndarray:
-    """Prefer the model's own fits, then another's with that parameter, then the plain parameter."""
-    table = _published().sort_values("model", key=lambda names: names != model, kind="stable")
+def _percentiles(family: str, model: str, names: tuple[str, ...]) -> np.ndarray | None:
+    """Take the first of a parameter's names that the model has fits for, or else its family."""
+    table = _published()[_published().family == family]
+    table = table.sort_values("model", key=lambda models: models != model, kind="stable")
     known = table.drop_duplicates("parameter").set_index("parameter")[["p10", "p50", "p90"]]
-    stem, _ = split_condition(parameter)
-    for name in (parameter, stem):
+    for name in names:
         if name in known.index:
             return known.loc[name].to_numpy()
-    if stem in _UNPUBLISHED:
-        return np.array(_UNPUBLISHED[stem])
-    if stem.startswith("omega_") and stem[6:].isdigit():
-        ends = known.loc[["omega_3", "omega_6"]]
-        return np.array([np.interp(int(stem[6:]), [3, 6], ends[column]) for column in ends])
-    raise InputError(f"Nothing is published on {parameter}. Give fitted values to simulate it.")
+        if name.startswith("omega_") and name[6:].isdigit():
+            ends = known.loc[["omega_3", "omega_6"]]
+            return np.array([np.interp(int(name[6:]), [3, 6], ends[column]) for column in ends])
+    return None

@@ -10,17 +10,20 @@ from analysis.loading.selection import one_dataset, phase_rows
 from analysis.rlwm.behaviour import CELL, STIMULUS, cell_means, learning_trials
 from analysis.stats.anova import anova
 from analysis.stats.t_tests import t_test
-from conditions.rlwm.columns import N_ACTIONS
+from conditions.rlwm.rows import n_actions
 
 LAST_PRESENTATIONS = 3
 
 
 def against_chance(trials: pd.DataFrame) -> pd.DataFrame:
-    """Test each cell's test accuracy against 1/3. ``mean`` is the margin above it."""
+    """Test each cell's test accuracy against chance. ``mean`` is the margin above it."""
+    test = phase_rows(trials.assign(n_actions=n_actions(trials)), "test", "stimulus")
+    chance = (1 / test.n_actions).groupby([test[name] for name in ("participant", *CELL)]).mean()
+    cells = cell_means(trials, "test").assign(chance=chance.to_numpy())
     return pd.DataFrame(
         {"condition": condition, "set_size": set_size, "accuracy": own.accuracy.mean()}
-        | t_test(own.accuracy - 1 / N_ACTIONS)
-        for (condition, set_size), own in cell_means(trials, "test").groupby(CELL)
+        | t_test(own.accuracy - own.chance)
+        for (condition, set_size), own in cells.groupby(CELL)
     )
 
 

@@ -10,11 +10,12 @@ from analysis.modelling.model_selection import select_models, with_criteria
 from analysis.modelling.parallel import Workers
 from analysis.modelling.power import Finding, checked_sizes, estimate_power
 from analysis.rlwm.behaviour import cell_means, wide
-from analysis.rlwm.fits import choices_by_person, fit_problem, identifiable
-from analysis.rlwm.likelihood import Problem
-from analysis.rlwm.models import MAIN, get_model
-from analysis.rlwm.population import DEFAULT_MODEL
-from analysis.rlwm.simulation import Population, first_plans, play, rlwm_materials
+from analysis.rlwm.choices import choices_by_person
+from analysis.rlwm.declaring import Model
+from analysis.rlwm.fits import fit_problem, identifiable
+from analysis.rlwm.models.suited import Design
+from analysis.rlwm.problem import Problem
+from analysis.rlwm.simulation import Population, first_plans, generating_model, play, rlwm_materials
 from analysis.stats.anova import anova
 from analysis.stats.t_tests import ALPHA
 from conditions.errors import InputError
@@ -33,7 +34,8 @@ def power(
     studies: int = 100,
     *,
     effect: float = 1,
-    model: str | None = None,
+    model: str | Model | None = None,
+    model_file: Path | str | None = None,
     fits: Path | str | None = None,
     fit_models: bool = True,
     starts: int = 20,
@@ -51,40 +53,42 @@ def power(
         Simulated studies, each with new people. A smaller size takes a study's first people.
     effect
         Scales the differences between conditions, from 1 (the model's own) to 0 (none).
-    model, fits
-        The generating model, and a ``fits.csv`` to take its parameters from.
+    model, model_file, fits
+        The generating model, a file with your own, and a ``fits.csv`` to take parameters from.
     fit_models
-        Also fit it and the paper's six to everyone, which takes nearly all of the time.
+        Also fit it and the design's rivals to everyone, which takes nearly all of the time.
     """
     materials, sizes = rlwm_materials(study, experiment), checked_sizes(sizes, effect)
-    population = Population.of(materials, model, fits)
+    generating = generating_model(materials, model, model_file)
+    population, learning = (
+        Population.of(materials, generating, fits),
+        materials.setup.protocol.learning,
+    )
     planned = first_plans(materials, sizes[-1])
     planned = planned[planned.phase == "learning"]
-    generating = get_model(model or DEFAULT_MODEL)
-    rivals = [generating, *(rival for rival in MAIN if rival.name != generating.name)]
-    names = [rival.name for rival in identifiable(planned, rivals)] if fit_models else []
-    if names[:1] != [generating.name] or len(names) < 2:
-        names = []
-    if len(materials.setup.protocol.learning.cells) < 2:
+    rivals = [m for m in Design.of_protocol(learning).rivals() if m.name != generating.name]
+    models = identifiable(planned, [generating, *rivals]) if fit_models else []
+    if len(models) < 2 or models[0] is not generating:
+        models = []
+    if len(learning.cells) < 2:
         raise InputError("This protocol has one set size and one condition, so no effect to find.")
-    design = (materials, planned, generating.name, population.fits, effect, names, starts)
+    models = [each.for_cells(population.cells) for each in models]
+    design = (materials, planned, population, effect, models, starts)
     return estimate_power(_rlwm_study, design, sizes, studies, seed, workers)
 
 
 def _rlwm_study(
     materials: Materials[RlwmSetup],
     planned: pd.DataFrame,
-    generating: str,
-    fits: pd.DataFrame | None,
+    population: Population,
     effect: float,
-    models: list[str],
+    models: list[Model],
     starts: int,
     sizes: list[int],
     seed: Sequence[int],
 ) -> list[Finding]:
     rng, ids = np.random.default_rng(seed), planned.participant.unique()
-    population = Population.of(materials, generating, None)
-    people = Population(population.model, population.cells, fits).draw(len(ids), rng)
+    people = population.draw(len(ids), rng)
     trials = play(planned, population.model, people, rng, effect)
     setup = materials.setup
     trials = _without_early_stops(trials, setup.protocol)
@@ -92,14 +96,12 @@ def _rlwm_study(
 
     # Laid out from the plan, so that the effects are known even if everyone was excluded.
     cells = wide(cell_means(planned[planned.analysed].assign(correct=np.nan)), "accuracy")
-    evidence = pd.DataFrame(np.nan, ids, models)
+    evidence = pd.DataFrame(np.nan, ids, [model.name for model in models])
     if len(trials):
         cells.update(wide(cell_means(trials), "accuracy"))
     if len(trials) and models:
         for person, choices in choices_by_person(trials).items():
-            results = [
-                fit_problem(Problem.of(choices, get_model(name)), starts, 0) for name in models
-            ]
+            results = [fit_problem(Problem.of(choices, model), starts, 0) for model in models]
             evidence.loc[person] = -with_criteria(pd.DataFrame(results)).aicc.to_numpy() / 2
 
     findings = []

@@ -5,7 +5,7 @@ import pandas as pd
 from analysis.loading.dataset import Dataset
 from analysis.report import apa
 from analysis.report.document import Content, Figure, Paragraph, Section, Table
-from analysis.rlwm import behaviour, figures, regression, retention
+from analysis.rlwm import behaviour, errors, figures, regression, retention
 from analysis.rlwm.nback import nback_scores
 from conditions.tables.frames import named_rows
 
@@ -16,6 +16,8 @@ def rlwm_sections(dataset: Dataset) -> list[Section]:
     trials = dataset.trials
     cells = behaviour.cell_means(trials)
     sections = [_learning(trials, cells), _reaction_times(trials, cells), _regression(trials)]
+    if errors.has_two_wrong_keys(trials) and len(repeated := errors.repeated_errors(trials)):
+        sections.append(_repeated_errors(repeated))
     kept = set(trials.participant)
     nback = [
         session.table("nback").assign(participant=participant, experiment=dataset.experiment)
@@ -33,10 +35,14 @@ def _learning(trials: pd.DataFrame, cells: pd.DataFrame) -> Section:
     curves = behaviour.learning_curves(trials)
     caption = (
         "Learning curves, mean ± SEM over participants (the paper's Figures 1c and 3a). A miss "
-        "counts as a presentation, and is left out of the mean. The dotted line is chance."
+        "counts as a presentation, and is left out of the mean. The dotted line is chance. A "
+        f"curve stops once under {behaviour.STILL_SHOWN:.0%} of its stimuli are still being shown."
+    )
+    plot = figures.learning_curves(
+        behaviour.plotted(curves, trials), behaviour.chance_levels(trials)
     )
     contents: list[Content] = [
-        Figure("learning_curves", caption, figures.learning_curves(curves)),
+        Figure("learning_curves", caption, plot),
         Paragraph(
             f"{cells.misses.sum() / cells.n_trials.sum():.1%} of learning trials were missed."
         ),
@@ -104,6 +110,25 @@ def _regression(trials: pd.DataFrame) -> Section:
     return Section("What predicts a correct answer", contents)
 
 
+def _repeated_errors(repeated: pd.DataFrame) -> Section:
+    method = (
+        "At each error we counted how often that key had already been pressed for the stimulus, "
+        "and how often each other wrong key had (Collins, 2024). Avoidance is the second less the "
+        "first. Learning from outcomes makes it positive, and a habit does not."
+    )
+    caption = f"Earlier errors with the same stimulus, as means ± SEM. {_SPREAD}"
+    tests = errors.avoidance_tests(repeated)
+    return Section(
+        "Repeated errors",
+        [
+            Paragraph(method),
+            Figure("repeated_errors", caption, figures.repeated_errors(repeated)),
+            Table("avoidance_tests", "Avoidance against zero, uncorrected", tests),
+            Table("repeated_errors", "Each participant's errors", repeated, folded=True),
+        ],
+    )
+
+
 def _nback(trials: pd.DataFrame) -> Section:
     scores = nback_scores(trials)
     summary = scores.groupby("n").agg(
@@ -140,7 +165,7 @@ def _test(trials: pd.DataFrame) -> Section:
         Figure("test_phase", caption, plot),
         Table(
             "test_against_chance",
-            "Test accuracy against chance; the mean and its interval are the margin above 1/3",
+            "Test accuracy against chance; the mean and its interval are the margin above it",
             retention.against_chance(trials),
         ),
         Paragraph(f"The correlation between accuracy in learning and at test {result}."),

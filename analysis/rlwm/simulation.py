@@ -1,16 +1,20 @@
-"""Simulating RLWM: trial by trial for a session, or whole plans straight through the kernel."""
+"""Simulating RLWM: learners for sessions, or whole plans straight through the compiled model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from analysis.rlwm import kernel
-from analysis.rlwm.likelihood import Choices, Layout
-from analysis.rlwm.models import Model, get_model
-from analysis.rlwm.population import DEFAULT_MODEL, draw_people, read_fits
+from analysis.rlwm.choices import ON_OFFER, Choices
+from analysis.rlwm.declaring import Model
+from analysis.rlwm.layout import Layout
+from analysis.rlwm.learner import Learner
+from analysis.rlwm.models.names import get_model, load_models
+from analysis.rlwm.models.suited import Design
+from analysis.rlwm.population import draw_people, read_fits
+from analysis.rlwm.problem import Problem
 from conditions.errors import InputError
 from conditions.paradigm import Materials
 from conditions.rlwm.paradigm import RLWM
@@ -21,34 +25,7 @@ from conditions.study.ids import simulated_ids
 from conditions.study.materials import load_materials
 from conditions.tables.frames import records
 
-
-class Learner:
-    """A model that is told only what a participant would see. Everything counts from 0."""
-
-    def __init__(self, model: Model, values: Mapping[str, float], rng: np.random.Generator) -> None:
-        self._model, self._values, self._rng = model, values, rng
-        self._blocks: list[tuple[np.ndarray, np.ndarray, int]] = []
-        self._trace = kernel.new_trace()
-
-    def start_block(self, condition: str, set_size: int) -> None:
-        terms = Layout.of(self._model, [Cell(condition, set_size)]).terms(self._values)[0]
-        self._blocks.append((kernel.new_memory(1, set_size)[0], terms, set_size))
-        self._trace = kernel.new_trace()
-
-    def choose(self, stimulus: int) -> int:
-        return self._pick(-1, stimulus, at_test=False)
-
-    def learn(self, stimulus: int, action: int | None, reward: bool) -> None:
-        memory, terms, n = self._blocks[-1]
-        action = kernel.MISS if action is None else action
-        kernel.learn(memory, self._trace, terms, n, stimulus, action, reward)
-
-    def recall(self, block: int, stimulus: int) -> int:
-        return self._pick(block, stimulus, at_test=True)
-
-    def _pick(self, block: int, stimulus: int, at_test: bool) -> int:
-        memory, terms, n = self._blocks[block]
-        return kernel.choose(memory, self._trace, terms, n, stimulus, at_test, self._rng.random())
+PathLike = Path | str
 
 
 @dataclass(frozen=True)
@@ -61,35 +38,60 @@ class Population:
 
     @classmethod
     def of(
-        cls, materials: Materials[RlwmSetup], model: str | Model | None, fits: Path | str | None
+        cls, materials: Materials[RlwmSetup], model: Model, fits: PathLike | None
     ) -> "Population":
         protocol = materials.setup.protocol
-        model = get_model(model or DEFAULT_MODEL, test_phase=protocol.test is not None)
         cells = protocol.learning.cells_shown
+        model = get_model(model, test_phase=protocol.test is not None).for_cells(cells)
         return cls(model, cells, read_fits(fits, model, cells))
 
     def draw(self, n: int, rng: np.random.Generator) -> pd.DataFrame:
         return draw_people(self.model, self.cells, n, rng, self.fits)
 
 
-def rlwm_materials(study: Path | str | None, experiment: str) -> Materials[RlwmSetup]:
+def rlwm_materials(study: PathLike | None, experiment: str) -> Materials[RlwmSetup]:
     materials = load_materials(Study.or_shipped(study), experiment)
     if not isinstance(materials.setup, RlwmSetup):
         raise InputError(f"{materials.setup.experiment} is not an RLWM experiment.")
     return materials
 
 
+def generating_model(
+    materials: Materials[RlwmSetup], model: str | Model | None, model_file: PathLike | None
+) -> Model:
+    """Return the model that is named; or else the file's only one, or one that suits the design."""
+    own = load_models(model_file)
+    if model is None and len(own) > 1:
+        raise InputError(
+            f"Choose one of the models in {model_file} with --model: {', '.join(own)}."
+        )
+    suited = Design.of_protocol(materials.setup.protocol.learning).to_simulate()
+    return get_model(model or next(iter(own.values()), suited), own)
+
+
 def make_learners(
-    materials: Materials[RlwmSetup], n: int, seed: int, model: str | None, fits: Path | str | None
+    materials: Materials[RlwmSetup],
+    n: int,
+    seed: int,
+    model: str | None,
+    fits: PathLike | None,
+    model_file: PathLike | None = None,
 ) -> tuple[list[Learner], pd.DataFrame]:
     """Return ``n`` learners to take part in sessions, and their true parameters."""
-    population, rng = Population.of(materials, model, fits), np.random.default_rng(seed)
+    population = Population.of(materials, generating_model(materials, model, model_file), fits)
+    learning, rng = materials.setup.protocol.learning, np.random.default_rng(seed)
     truth = population.draw(n, rng)
-    people = zip(records(truth), rng.spawn(n), strict=True)
-    learners = [Learner(population.model, values, own) for values, own in people]
+    # Any design can be rehearsed, although no shipped model learns from how many points it won.
+    ignores_points = model is None and model_file is None and max(learning.points_shown) > 1
+    if not ignores_points:  # A mistake in the model then shows before any session is written.
+        play(first_plans(materials, 1), population.model, truth[:1], np.random.default_rng(0))
+    learners = [
+        Learner(population.model, population.cells, values, len(learning.keys), own, ignores_points)
+        for values, own in zip(records(truth), rng.spawn(n), strict=True)
+    ]
     truth.insert(0, "model", population.model.name)
     truth.insert(1, "interaction", population.model.interaction)
-    return learners, truth
+    return learners, truth.assign(ignores_points=True) if ignores_points else truth
 
 
 def planned_trials(plans: Sequence[RlwmPlan]) -> pd.DataFrame:
@@ -99,13 +101,18 @@ def planned_trials(plans: Sequence[RlwmPlan]) -> pd.DataFrame:
         planned = RLWM.planned_rows(plan)
         for phase in ("learning", "test"):
             for row in planned[phase]:
-                analysed = plan.blocks[row["block"] - 1].analysed
-                rows.append(
-                    {"participant": plan.participant, "phase": phase, **row, "analysed": analysed}
-                )
-    trials = pd.DataFrame(rows)
-    labels = {"experiment": plans[0].setup.experiment, "source": "simulated"}
-    return trials.assign(action=trials.correct_action, rt=np.nan, **labels)
+                block = plan.blocks[row["block"] - 1]
+                offer = block.offer(row["trial"]) if phase == "learning" else (0, 0)
+                row |= {"analysed": block.analysed, **dict(zip(ON_OFFER, offer, strict=True))}
+                rows.append({"participant": plan.participant, "phase": phase, **row})
+    trials, setup = pd.DataFrame(rows), plans[0].setup
+    return trials.assign(
+        action=trials.correct_action,
+        rt=np.nan,
+        n_actions=len(setup.protocol.learning.keys),
+        experiment=setup.experiment,
+        source="simulated",
+    )
 
 
 def first_plans(materials: Materials[RlwmSetup], n: int) -> pd.DataFrame:
@@ -131,38 +138,42 @@ def play(
     for (_, rows), values in zip(
         planned.groupby("participant", sort=False), records(people), strict=True
     ):
-        choices = Choices.of(rows)
-        terms = Layout.of(model, choices.cells).terms(values)
+        problem = Problem.to_play(Choices.of(rows), model)
+        terms = problem.layout.filled(values)
         if effect != 1:
-            alike = Layout.of(
-                model, [Cell(baseline, cell.set_size) for cell in choices.cells]
-            ).terms(values)
+            cells = [Cell(baseline, cell.set_size) for cell in problem.choices.cells]
+            alike = Layout.of(model, cells).filled(values)
             terms = alike + effect * (terms - alike)
-        draws = rng.random((1, len(rows)))
-        actions.append(kernel.simulate(choices.trials, choices.set_sizes, terms, draws)[0] + 1)
+        actions.append(problem.simulate(terms, 1, rng)[0] + 1)
     action = pd.Series(np.concatenate(actions), planned.index, float).where(planned.action.notna())
-    correct = (action == planned.correct_action).astype(float).where(action.notna())
-    return planned.assign(action=action, correct=correct)
+    is_correct = action == planned.correct_action
+    earned = planned.reward_if_correct.where(is_correct, planned.reward_if_wrong).astype(float)
+    return planned.drop(columns=ON_OFFER).assign(
+        action=action,
+        correct=is_correct.astype(float).where(action.notna()),
+        reward=earned.where(action.notna() & (planned.phase == "learning")),
+    )
 
 
 def simulate_trials(
     experiment: str,
     participants: int,
     *,
-    model: str | Model = DEFAULT_MODEL,
-    fits: Path | str | None = None,
-    study: Path | str | None = None,
+    model: str | Model | None = None,
+    model_file: PathLike | None = None,
+    fits: PathLike | None = None,
+    study: PathLike | None = None,
     seed: int = 0,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Simulate people on a study's real plans, straight through the kernel and with no misses.
+    """Simulate people on a study's real plans, with no screens and no misses.
 
-    Returns their analysed trials, and their true parameters. ``fits`` is a ``fits.csv`` to take
-    those from; ``study`` is a study folder whose protocol replaces the shipped one.
+    Returns their analysed trials, and their true parameters. ``model`` is by default the one in
+    ``model_file``, or one that suits the design. ``fits`` is a ``fits.csv`` to take parameters
+    from; ``study`` is a study folder whose protocol replaces the shipped one.
     """
     materials = rlwm_materials(study, experiment)
-    return simulate_on(
-        first_plans(materials, participants), Population.of(materials, model, fits), seed
-    )
+    population = Population.of(materials, generating_model(materials, model, model_file), fits)
+    return simulate_on(first_plans(materials, participants), population, seed)
 
 
 def simulate_on(

@@ -22,7 +22,7 @@ class SummationAnalysis(Analysis):
     def people(
         self, materials: Materials[AssociativeSetup], n: int, assumed: Assumptions, seed: int
     ) -> People:
-        assumed.refuse(materials.setup.experiment, "fits")
+        assumed.refuse(materials.setup.experiment, "fits", "model_file")
         return People(*make_learners(materials.setup, n, seed, assumed.model, assumed.full_share))
 
     def power(
@@ -33,7 +33,7 @@ class SummationAnalysis(Analysis):
         options: PowerOptions,
         workers: Workers,
     ) -> Simulated:
-        assumed.refuse(experiment, "model", "fits")
+        assumed.refuse(experiment, "model", "fits", "model_file")
         table = power(
             experiment,
             options.sizes,

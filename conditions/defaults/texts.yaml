@@ -38,7 +38,7 @@ learning_instructions:
 
     There are {blocks} blocks, each with a new set. You can rest between blocks.
 
-    Please put three fingers on {keys}.
+    Please put a finger on each of {keys}.
 learning_check:            # The answers are shown in a shuffled order.
   - question: "How do you find out which key goes with a picture or word?"
     right: "I try a key, and see whether it was right"
@@ -51,6 +51,34 @@ payment_reminder: "Every correct answer raises your payment."
 too_slow: "Too slow"
 stopped_early: "The task ends here. Thank you for your time!\n\nPlease tell the experimenter."
 payment: "Your payment is ${amount}."
+
+# RLWM with rewards that are probabilistic, or worth several points
+points_instructions:
+  - |
+    In this task you will win points by learning the best key for each of several pictures or words.
+
+    You will see one at a time. Answer with one of the keys {keys}. The screen will then show the points that you won.
+  - |
+    Each picture or word has one best key, which never changes. At first you will have to guess.
+
+    Several of them can share a key, and a key may go unused, so one answer tells you nothing about the others.
+  - |
+    You have {deadline} seconds for each answer. Win as many points as you can.
+
+    There are {blocks} blocks, each with a new set. You can rest between blocks.
+
+    Please put a finger on each of {keys}.
+points_luck: |             # Before the last page, where rewards are probabilistic.
+  Luck plays a part. The best key wins more often than the others do, but no single answer can show for certain which it is.
+points_check:
+  - question: "How do you find the best key for a picture or word?"
+    right: "I try the keys, and see which wins the most"
+    wrong: ["The key is shown beside it", "It depends on its first letter"]
+  - question: "Can the best key for a picture change?"
+    right: "No, it stays the same"
+    wrong: ["Yes, after each win", "Yes, halfway through a block"]
+points_won: "+{points}"
+no_points: "0"
 
 nback_instructions:
   - |

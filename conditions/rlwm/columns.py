@@ -2,20 +2,32 @@
 
 from conditions.columns import Column, trial_columns
 
-CONDITIONS = ("standard", "text", "variants")
-N_ACTIONS = 3
+MAX_ACTIONS = 6
 
 CHOICES = trial_columns(
     ("learning", "test"),
     Column("block", "integer", "Block; at test, where the stimulus was learned.", required=True),
     Column("trial", "integer", "From 1 in each learning block, and in the test.", required=True),
-    Column("condition", "text", "Stimulus condition.", levels=CONDITIONS, required=True),
+    Column("condition", "text", "The condition's name.", required=True),
     Column("set_size", "integer", "Number of stimuli in the block.", required=True),
     Column("stimulus", "integer", "Stimulus, from 1 within its block.", required=True),
-    Column("correct_action", "integer", "The rewarded key, 1 to 3.", required=True),
-    Column("action", "integer", "The key pressed, 1 to 3; empty for a miss.", required=True),
+    Column("correct_action", "integer", "The correct or best key, from 1.", required=True),
+    Column("action", "integer", "The key pressed, from 1; empty for a miss.", required=True),
     Column("correct", "flag", "1 if the action was correct; empty for a miss.", required=True),
     Column("rt", "number", "From stimulus onset to key press.", "s", required=True),
+    Column(
+        "reward",
+        "number",
+        "What the feedback gave, and models learn from; empty for a miss and at test. With no such "
+        "column, it is correct.",
+        since_format=2,
+    ),
+    Column(
+        "n_actions",
+        "integer",
+        "Number of keys. With no such column, it is the highest key in the table.",
+        since_format=2,
+    ),
     Column("analysed", "flag", "0 in the practice and closing blocks, which no analysis uses."),
     Column("category", "text", "Category of the block's stimuli.", verbatim=True),
     Column(

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 
-from conditions.rlwm.protocol import RlwmProtocol
+from conditions.rlwm.protocol import Learning, RlwmProtocol
 from conditions.wording import counted, listed
 
-_CONDITIONS = {
-    "standard": "standard (pictures of different members of the category)",
-    "text": "text (their names)",
-    "variants": "variants (different pictures of one member)",
+_STIMULI = {
+    "standard": "pictures of different members of the category",
+    "text": "their names",
+    "variants": "different pictures of one member",
 }
+_NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six"}
 
 
 def describe(protocol: RlwmProtocol) -> Iterable[str]:
@@ -17,13 +18,17 @@ def describe(protocol: RlwmProtocol) -> Iterable[str]:
     n_stimuli = sum(cell.set_size for cell in learning.cells) * learning.blocks_per_cell
     fillers = learning.practice_blocks + learning.closing_blocks
     n_trials = (n_stimuli + fillers * learning.filler_set_size) * learning.presentations
+    kinds = {learning.definition(name).stimuli for name in learning.conditions}
+    source = (
+        "Collins and Frank (2012)" if kinds == {"standard"} else "Yoo, Keglovits and Collins (2023)"
+    )
     yield (
-        "The task followed Yoo, Keglovits and Collins (2023) and ran in cuelab, on PsychoPy. "
-        f"Participants learned by trial and error which of three keys "
+        f"The task followed {source} and ran in cuelab, on PsychoPy. "
+        f"Participants learned by trial and error which of {_NUMBERS[len(learning.keys)]} keys "
         f"({', '.join(learning.keys).upper()}) went with each stimulus, over {learning.n_blocks} "
         f"blocks ({n_trials} trials), each with its own category. The analysed blocks "
         f"({n_stimuli * learning.presentations} trials) had {listed(learning.set_sizes, 'or')} "
-        f"stimuli in the conditions {listed(_CONDITIONS[c] for c in learning.conditions)}, with "
+        f"stimuli in the conditions {listed(_conditions(learning))}, with "
         f"{learning.blocks_per_cell} of each combination."
     )
     if fillers:
@@ -34,7 +39,7 @@ def describe(protocol: RlwmProtocol) -> Iterable[str]:
         ).capitalize()
     if not protocol.pictures:
         yield "The pictures were openly licensed drawings, model-selected, without naming norms."
-    if protocol.one_palette and "variants" in learning.conditions:
+    if protocol.one_palette and "variants" in kinds:
         yield "Each set of variants was redrawn in shades of one colour, about equally light."
     if protocol.comprehension_check:
         yield "Questions on the instructions came first, and a wrong answer repeated them."
@@ -43,12 +48,15 @@ def describe(protocol: RlwmProtocol) -> Iterable[str]:
         f"with a self-paced view of its stimuli, which then appeared {learning.presentations} "
         f"times each on average. A trial was {learning.fixation_s:g} s of fixation, the stimulus "
         f"until a response or {learning.deadline_s:g} s, and {learning.feedback_s:g} s of "
-        "deterministic feedback."
+        f"{'feedback in points' if learning.has_points else 'deterministic feedback'}."
     )
+    if learning.has_points:
+        yield from _rewards(learning)
     if pay := protocol.payment:
+        for_points = f", and {pay.per_point:g} per point" if pay.per_point else ""
         yield (
             f"Participants earned {pay.base:.2f}, plus {pay.per_minute:g} per minute and "
-            f"{pay.per_correct:g} per correct answer."
+            f"{pay.per_correct:g} per correct answer{for_points}."
         )
     if (stop := protocol.early_stop) and stop.after_blocks:
         blocks = listed(stop.after_blocks, "or")
@@ -67,3 +75,21 @@ def describe(protocol: RlwmProtocol) -> Iterable[str]:
             f"{counted(test.passes, 'shuffled round')} ({n_stimuli * test.passes} trials), with "
             f"a {test.deadline_s:g} s deadline and no feedback."
         )
+
+
+def _conditions(learning: Learning) -> Iterable[str]:
+    kinds = {name: learning.definition(name).stimuli for name in learning.conditions}
+    for name, kind in kinds.items():
+        stands_alone = kind == "text" and "standard" not in kinds.values()
+        yield f"{name} ({'names of members of the category' if stands_alone else _STIMULI[kind]})"
+
+
+def _rewards(learning: Learning) -> Iterable[str]:
+    for name in learning.conditions:
+        own = learning.definition(name)
+        worth = f"{listed(own.points, 'or')} point{'' if own.points == (1,) else 's'}"
+        yield (
+            f"In {name} blocks the correct key earned {worth} with probability "
+            f"{own.p_reward_correct:g}, and any other with probability {own.p_reward_wrong:g}."
+        )
+    yield "Rewards were drawn beforehand, with each stimulus's share as near to those as possible."

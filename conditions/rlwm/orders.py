@@ -6,8 +6,8 @@ from random import Random
 from typing import TypeVar
 
 from conditions.plan import shuffled
-from conditions.rlwm.columns import N_ACTIONS
-from conditions.rlwm.protocol import NBack
+from conditions.rlwm.plan import Offer
+from conditions.rlwm.protocol import Definition, NBack
 
 T = TypeVar("T")
 
@@ -51,13 +51,34 @@ def _draft_order(set_size: int, presentations: int, rng: Random) -> tuple[list[i
     return [stimulus + 1 for stimulus in order], lags
 
 
-def key_mapping(set_size: int, even: bool, rng: Random) -> list[int]:
+def key_mapping(set_size: int, n_actions: int, even: bool, rng: Random) -> list[int]:
     """Give each stimulus its correct action: spread evenly over the keys, or with one moved."""
-    actions = shuffled(range(1, N_ACTIONS + 1), rng)
-    mapping = [actions[stimulus % N_ACTIONS] for stimulus in range(set_size)]
+    actions = shuffled(range(1, n_actions + 1), rng)
+    mapping = [actions[stimulus % n_actions] for stimulus in range(set_size)]
     if not even:
-        mapping[min(set_size, N_ACTIONS) - 1] = actions[0]
+        mapping[min(set_size, n_actions) - 1] = actions[0]
     return shuffled(mapping, rng)
+
+
+def offers(order: Sequence[int], definition: Definition, rng: Random) -> list[Offer]:
+    """Draw what either answer earns on each trial.
+
+    Each stimulus gets its share of rewards as nearly as its number of trials allows, so that no
+    stimulus is easier by luck.
+    """
+
+    def earnings(n_trials: int, p_reward: float) -> list[int]:
+        n_rewards = int(n_trials * p_reward + rng.random())
+        points: list[int] = []
+        while len(points) < n_rewards:
+            points += shuffled(definition.points, rng)
+        return shuffled([*points[:n_rewards], *[0] * (n_trials - n_rewards)], rng)
+
+    wrong, correct = {}, {}
+    for stimulus, n_trials in Counter(order).items():
+        wrong[stimulus] = earnings(n_trials, definition.p_reward_wrong)
+        correct[stimulus] = earnings(n_trials, definition.p_reward_correct)
+    return [Offer(wrong[stimulus].pop(), correct[stimulus].pop()) for stimulus in order]
 
 
 def passes_without_repeat(items: Sequence[T], passes: int, rng: Random) -> list[T]:

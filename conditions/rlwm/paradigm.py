@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from conditions.errors import InputError
 from conditions.files import Files
 from conditions.paradigm import Materials, Paradigm, Phase, Row, Sheet
 from conditions.rlwm import methods, pictures, rows
@@ -74,10 +75,18 @@ class Rlwm(Paradigm[RlwmSetup, RlwmPlan]):
 
     def vet(self, materials: Materials[RlwmSetup]) -> None:
         pictures.vet_stimuli(materials)
+        protocol, texts = materials.setup.protocol, materials.setup.texts
+        n_keys, pages = len(protocol.learning.keys), texts.learning_pages(protocol.learning)
+        if n_keys != 3 and any("three fingers" in page for page in pages):
+            raise InputError(
+                f"The instructions in {protocol.texts} speak of three fingers, and "
+                f"{materials.setup.experiment} has {n_keys} keys. Reword them."
+            )
 
     def checked(self, path: Path, trials: pd.DataFrame, setup: RlwmSetup) -> pd.DataFrame:
         protocol = setup.protocol
         deadlines = [part.deadline_s for part in (protocol.learning, protocol.test) if part]
+        trials = trials.assign(reward=rows.rewards(trials), n_actions=len(protocol.learning.keys))
         return rows.checked(path, trials, max(rows.MAX_RT_S, *deadlines))
 
     def in_order(self, trials: pd.DataFrame) -> pd.DataFrame:

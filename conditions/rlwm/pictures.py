@@ -50,7 +50,7 @@ def vet_stimuli(materials: Materials[RlwmSetup]) -> None:
     for files in (*standard, *variants):
         _refuse_alike({file: _checksum(root / file) for file in files}, f"picture in {root}")
     _vet_words(materials)
-    has_variants = any(cell.condition == "variants" for cell in protocol.learning.cells_shown)
+    has_variants = protocol.learning.shows("variants")
     for files in variants if protocol.one_palette and protocol.pictures and has_variants else ():
         if pair := palette.twins([root / file for file in files]):
             raise InputError(
@@ -94,7 +94,7 @@ def _refuse_alike(looks: Mapping[str, str], what: str) -> None:
 def _vet_words(materials: Materials[RlwmSetup]) -> None:
     protocol, texts = materials.setup.protocol, materials.setup.texts
     nouns: list[str] = []
-    if any(cell.condition == "text" for cell in protocol.learning.cells_shown):
+    if protocol.learning.shows("text"):
         for category in materials.categories.values():
             nouns += category.standard
             words = {noun: texts.word(noun) for noun in category.standard}
@@ -131,7 +131,7 @@ def _categories(path: Path, protocol: RlwmProtocol, root: Path) -> dict[str, Cat
     largest_first = sorted(learning.cells_shown, key=lambda cell: -cell.set_size)
     for name, category in chosen.items():
         for condition, set_size in largest_first:
-            if condition == "variants":
+            if learning.definition(condition).stimuli == "variants":
                 n_pictures = max(map(len, category.variants.values()), default=0)
                 where = "in any one subfolder"
             else:

@@ -13,10 +13,17 @@ from conditions.settings import Settings
 class Stimulus(Settings):
     noun: str
     picture: str | None
-    """Its path within the picture set; None in the text condition."""
+    """Its path within the picture set; None for a word."""
     correct_action: int
     tint: str | None = None
     """The colour of its set of variants, where the protocol has one palette."""
+
+
+class Offer(NamedTuple):
+    """The points that either kind of answer earns on a trial."""
+
+    if_wrong: int
+    if_correct: int
 
 
 class Block(Settings):
@@ -27,6 +34,11 @@ class Block(Settings):
     stimuli: tuple[Stimulus, ...]
     order: tuple[int, ...]
     """The stimulus on each trial, from 1."""
+    offers: tuple[Offer, ...] = ()
+    """One for each trial; none where every correct answer, and no other, earns one point."""
+
+    def offer(self, trial: int) -> Offer:
+        return self.offers[trial - 1] if self.offers else Offer(0, 1)
 
     @property
     def set_size(self) -> int:

@@ -1,16 +1,45 @@
 """The settings of an RLWM experiment, as its protocol file gives them."""
 
+import re
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from conditions.keys import Key
+from conditions.mapping import plain_code
 from conditions.plan import GuidedProtocol
+from conditions.rlwm.columns import MAX_ACTIONS
 from conditions.rules import HALF
-from conditions.settings import Degrees, Distinct, Name, Seconds, Settings, Share, lower_case
+from conditions.settings import (
+    Degrees,
+    Distinct,
+    Name,
+    Seconds,
+    Settings,
+    Share,
+    distinct_keys,
+    lower_case,
+)
 
 SetSize = Annotated[int, Field(ge=2, le=12)]
-Condition = Annotated[Literal["standard", "text", "variants"], BeforeValidator(lower_case)]
+STIMULUS_KINDS = ("standard", "text", "variants")
+"""Each is also a condition, whose correct answers always earn one point."""
+
+
+def _check_condition(name: str) -> str:
+    if not re.fullmatch(r"[^\W_][\w -]{0,29}", name) or name in ("na", "nan", "null", "all"):
+        raise ValueError(
+            f"'{name}' cannot name a condition; use up to 30 letters, digits, spaces, hyphens and "
+            "underscores, and no word that a table takes for an empty cell or a total"
+        )
+    return plain_code(name)
+
+
+Condition = Annotated[Name, AfterValidator(_check_condition)]
+
+
+def _as_list(points: object) -> object:
+    return points if isinstance(points, list | tuple) else [points]
 
 
 class Cell(NamedTuple):
@@ -20,9 +49,37 @@ class Cell(NamedTuple):
     set_size: int
 
 
+class Definition(Settings):
+    """What a condition shows, and what its answers earn."""
+
+    stimuli: Annotated[Literal["standard", "text", "variants"], BeforeValidator(lower_case)]
+    p_reward_correct: Share = 1
+    p_reward_wrong: Share = 0
+    points: Annotated[
+        tuple[Annotated[int, Field(ge=1, le=1000)], ...], BeforeValidator(_as_list)
+    ] = Field(default=(1,), min_length=1, max_length=100)
+    """What a reward is worth: each of these equally often."""
+
+    @property
+    def is_probabilistic(self) -> bool:
+        return (self.p_reward_correct, self.p_reward_wrong) != (1, 0)
+
+    @property
+    def has_points(self) -> bool:
+        """Whether a reward says anything but that the answer was correct."""
+        return self.is_probabilistic or set(self.points) != {1}
+
+    @model_validator(mode="after")
+    def _has_a_best_key(self) -> Self:
+        if self.p_reward_correct <= self.p_reward_wrong:
+            raise ValueError("p_reward_correct must be higher than p_reward_wrong")
+        return self
+
+
 class Learning(Settings):
-    keys: Annotated[tuple[Key, Key, Key], Distinct]
+    keys: Annotated[tuple[Key, ...], Distinct] = Field(min_length=2, max_length=MAX_ACTIONS)
     conditions: Annotated[tuple[Condition, ...], Distinct] = Field(min_length=1)
+    definitions: Annotated[dict[Condition, Definition], distinct_keys()] | None = None
     set_sizes: Annotated[tuple[SetSize, ...], Distinct] = Field(min_length=1)
     blocks_per_cell: int = Field(ge=1, le=20)
     practice_blocks: int = Field(ge=0, le=10)
@@ -35,6 +92,44 @@ class Learning(Settings):
     fixation_s: Seconds
     picture_deg: Degrees | None = None
     word_deg: Degrees | None = None
+
+    @model_validator(mode="after")
+    def _conditions_are_defined(self) -> Self:
+        used = (*self.conditions, self.filler_condition)
+        known = dict.fromkeys([*STIMULUS_KINDS, *(self.definitions or ())])
+        if strange := [name for name in used if name not in known]:
+            raise ValueError(
+                f"the condition '{strange[0]}' is not one of {', '.join(known)}; one of your own "
+                "needs a line under definitions"
+            )
+        if idle := [name for name in self.definitions or () if name not in used]:
+            raise ValueError(f"'{idle[0]}' is defined, but is not among the conditions")
+        return self
+
+    def definition(self, condition: str) -> Definition:
+        own = (self.definitions or {}).get(condition)
+        return own or Definition.model_validate({"stimuli": condition})
+
+    def shows(self, stimuli: str) -> bool:
+        """Whether any block has this kind of stimulus."""
+        return any(definition.stimuli == stimuli for definition in self._definitions_shown)
+
+    @property
+    def is_probabilistic(self) -> bool:
+        return any(definition.is_probabilistic for definition in self._definitions_shown)
+
+    @property
+    def has_points(self) -> bool:
+        """Whether feedback is in points. It is then so in every block."""
+        return any(definition.has_points for definition in self._definitions_shown)
+
+    @property
+    def points_shown(self) -> list[int]:
+        return sorted({0}.union(*(definition.points for definition in self._definitions_shown)))
+
+    @property
+    def _definitions_shown(self) -> list[Definition]:
+        return [self.definition(cell.condition) for cell in self.cells_shown]
 
     @property
     def cells(self) -> list[Cell]:
@@ -60,9 +155,11 @@ class Payment(Settings):
     base: float = Field(ge=0)
     per_minute: float = Field(ge=0)
     per_correct: float = Field(ge=0)
+    per_point: float = Field(default=0, ge=0)
 
-    def amount(self, seconds: float, n_correct: int) -> float:
-        return round(self.base + self.per_minute * seconds / 60 + self.per_correct * n_correct, 2)
+    def amount(self, seconds: float, n_correct: int, points: float) -> float:
+        for_time = self.base + self.per_minute * seconds / 60
+        return round(for_time + self.per_correct * n_correct + self.per_point * points, 2)
 
 
 class EarlyStop(Settings):
@@ -129,7 +226,13 @@ class RlwmProtocol(GuidedProtocol):
 
     @property
     def texts_needed(self) -> set[str]:
-        needed = super().texts_needed | ({"learning_check"} if self.comprehension_check else set())
+        needed, learning = super().texts_needed, self.learning
+        if learning.has_points:
+            needed |= {"points_instructions", "points_won", "no_points"}
+        if learning.is_probabilistic:
+            needed |= {"points_luck"}
+        if self.comprehension_check:
+            needed |= {"points_check" if learning.has_points else "learning_check"}
         if self.nback and self.nback_practice:
             parts = ("example", "practice", "missed", "no_match", "practised")
             needed |= {f"nback_{part}" for part in parts}

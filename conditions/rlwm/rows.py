@@ -1,13 +1,15 @@
 """Refusing RLWM trials that contradict themselves, and reading another lab's."""
 
+from difflib import get_close_matches
 from pathlib import Path
 
 import pandas as pd
 from pydantic import Field
 
+from conditions.errors import InputError
 from conditions.mapping import PERSON, Mapping, plain_code, sorted_by, varies
 from conditions.plan import Setup
-from conditions.rlwm.columns import N_ACTIONS
+from conditions.rlwm.columns import MAX_ACTIONS
 from conditions.rlwm.plan import RlwmSetup
 from conditions.rlwm.rules import RlwmRules
 from conditions.settings import Share
@@ -17,6 +19,9 @@ MAX_SET_SIZE = 50
 MAX_RT_S = 20
 MIN_RT_S = 0.01
 """A person presses this early only by accident, so never on most of a block's trials."""
+_ENOUGH_STIMULI = 20
+"""Among so many, every key of a task is the correct one for some."""
+_REWARD_HEADINGS = {"rew", "rewards", "rewarded", "feedback", "fb", "outcome", "points"}
 
 
 class RlwmMapping(Mapping):
@@ -24,10 +29,19 @@ class RlwmMapping(Mapping):
     """Whether stimuli are names, or numbers that do not start from 1 in each block."""
     max_rt: float = Field(default=MAX_RT_S, gt=0)
     """In seconds, whatever the unit of the table."""
+    min_rt: float | None = Field(default=None, ge=0, lt=MAX_RT_S)
+    """In seconds. An answer with no RT above it is a miss."""
     exclude_below: Share | None = None
     exclude_answered_below: Share | None = None
 
     def recoded(self, cells: pd.DataFrame) -> pd.DataFrame:
+        alike = _REWARD_HEADINGS.intersection(cells.attrs.get("unread", ()))
+        if alike and "reward" not in cells:
+            note(
+                cells,
+                f"The column '{min(alike)}' was not read, so models learn from correct. If it is "
+                "the reward, say so under columns in a --mapping.",
+            )
         if not self.renumber_stimuli or not {"participant", "block", "stimulus"} <= set(cells):
             return cells
         names = [name for name in (*PERSON, "block") if name in cells]
@@ -37,7 +51,8 @@ class RlwmMapping(Mapping):
         return cells.assign(stimulus=ranks.astype(str).where(named.notna(), ""))
 
     def checked(self, path: Path, rows: pd.DataFrame) -> pd.DataFrame:
-        trials = checked(path, rows, self.max_rt)
+        trials = checked(path, _with_n_actions(path, self._without_hasty(path, rows)), self.max_rt)
+        _note_misspellings(trials)
         _check_short_times(path, trials, self.rt_unit)
         blocks = trials[trials.phase == "learning"].groupby([*PERSON, "block"]).trial
         if n_blocks := (blocks.max() - blocks.min() >= blocks.size()).sum():
@@ -47,6 +62,18 @@ class RlwmMapping(Mapping):
                 "them back with an empty action: curves and models count a miss as a presentation.",
             )
         return trials
+
+    def _without_hasty(self, path: Path, rows: pd.DataFrame) -> pd.DataFrame:
+        if self.min_rt is None:
+            return rows
+        hasty = rows.action.notna() & ~(rows.rt > self.min_rt)
+        if hasty.sum() == rows.action.count():
+            raise InputError(f"{path} has no RT above min_rt, which is {self.min_rt:g} seconds.")
+        if hasty.any():
+            note(
+                rows, f"{hasty.sum()} answer(s) with no RT above {self.min_rt:g} s count as misses."
+            )
+        return rows.assign(action=rows.action.mask(hasty), correct=rows.correct.mask(hasty))
 
     def rules(self, rows: pd.DataFrame, shipped: Setup | None) -> RlwmRules:
         limits = {"exclude_below", "exclude_answered_below"}
@@ -59,18 +86,24 @@ class RlwmMapping(Mapping):
 def checked(path: Path, trials: pd.DataFrame, max_rt: float = MAX_RT_S) -> pd.DataFrame:
     """Check RLWM rows, and return them with counts as integers and ``correct`` empty on misses."""
     counts = ["block", "trial", "set_size", "stimulus", "correct_action"]
-    refuse_empty(path, trials, ["participant", "phase", "condition", *counts])
-    trials = trials.astype(dict.fromkeys(counts, int))
+    refuse_empty(path, trials, ["participant", "phase", "condition", *counts, "n_actions"])
+    trials = trials.astype(dict.fromkeys([*counts, "n_actions"], int))
+    spelt = {name: plain_code(name) for name in trials.condition.unique()}
+    trials["condition"] = trials.condition.map(spelt).astype("str")
     answered = trials.action.notna()
     right = (trials.action == trials.correct_action).astype(float).where(answered)
     # Labs number test trials through the test, and learning trials within a block.
     key = [*PERSON, "phase", "block", "trial"]
     test_key = trials[trials.phase == "test"].duplicated([*PERSON, "trial"])
-    actions = f"but actions run from 1 to {N_ACTIONS}; other key or miss codes need a --mapping"
+    actions = "but actions run from 1 to {n_actions}; other key or miss codes need a --mapping"
     for faulty, cause in [
-        (answered & ~trials.action.between(1, N_ACTIONS), "action is {action}, " + actions),
         (
-            ~trials.correct_action.between(1, N_ACTIONS),
+            ~trials.n_actions.between(2, MAX_ACTIONS),
+            f"n_actions is {{n_actions}}, outside the limit of 2 to {MAX_ACTIONS}",
+        ),
+        (answered & ~trials.action.between(1, trials.n_actions), "action is {action}, " + actions),
+        (
+            ~trials.correct_action.between(1, trials.n_actions),
             "correct_action is {correct_action}, " + actions,
         ),
         (
@@ -85,7 +118,7 @@ def checked(path: Path, trials: pd.DataFrame, max_rt: float = MAX_RT_S) -> pd.Da
         (
             answered & trials.correct.notna() & (trials.correct != right),
             "correct is {correct}, which contradicts action {action} and "
-            "correct_action {correct_action}",
+            "correct_action {correct_action}; feedback that can mislead belongs in reward",
         ),
         (~answered & (trials.correct == 1), "correct is 1, but there is no action"),
         (
@@ -103,6 +136,7 @@ def checked(path: Path, trials: pd.DataFrame, max_rt: float = MAX_RT_S) -> pd.Da
     block = [*PERSON, "block"]
     for column, within, what in [
         ("set_size", block, "{participant}'s block {block} has two set sizes"),
+        ("n_actions", block, "{participant}'s block {block} has two numbers of keys"),
         ("condition", block, "{participant}'s block {block} is in two conditions"),
         (
             "correct_action",
@@ -111,7 +145,24 @@ def checked(path: Path, trials: pd.DataFrame, max_rt: float = MAX_RT_S) -> pd.Da
         ),
     ]:
         refuse(path, trials, varies(trials, column, within), what)
-    return trials.assign(correct=right, rt=trials.rt.where(answered))
+    trials = trials.assign(correct=right, rt=trials.rt.where(answered))
+    return _with_checked_rewards(path, trials) if "reward" in trials else trials
+
+
+def rewards(trials: pd.DataFrame) -> pd.Series:
+    """Return what each answer earned. With no such column, a correct one earned 1."""
+    if "reward" in trials:
+        return trials.reward
+    return (trials.action == trials.correct_action).astype(float).where(trials.action.notna())
+
+
+def n_actions(trials: pd.DataFrame) -> pd.Series:
+    """Return each trial's number of keys. With no such column, it is the highest in the table."""
+    if "n_actions" in trials:
+        return trials.n_actions
+    keys = trials[["action", "correct_action"]].astype(float)
+    highest = keys[keys <= MAX_ACTIONS].max().fillna(0).max()
+    return pd.Series(max(int(highest), 2), trials.index)
 
 
 def in_order(trials: pd.DataFrame) -> pd.DataFrame:
@@ -124,6 +175,42 @@ def in_order(trials: pd.DataFrame) -> pd.DataFrame:
         "trial": trials.trial,
     }
     return sorted_by(trials, keys)
+
+
+def _with_n_actions(path: Path, rows: pd.DataFrame) -> pd.DataFrame:
+    """Count each experiment's keys where the table does not, unless the highest may be a code."""
+    given = rows.get("n_actions", pd.Series(None, rows.index, float))
+    counted = pd.Series(None, rows.index, float)
+    for _, own in rows.drop(columns="n_actions", errors="ignore").groupby("experiment"):
+        if given[own.index].notna().any():
+            counted[own.index] = given[own.index].max() if given[own.index].nunique() == 1 else None
+            continue
+        counted[own.index] = n_actions(own)
+        stray = (own.action > max(own.correct_action.max(), 2)) & (own.action <= MAX_ACTIONS)
+        cause = "action is {action}, which is never the correct one; if it is a key, give n_actions"
+        if own.groupby([*PERSON, "block", "stimulus"]).ngroups >= _ENOUGH_STIMULI:
+            refuse(path, own, stray, cause + ", and if it is a miss, list it in a --mapping")
+    return rows.assign(n_actions=given.fillna(counted))
+
+
+def _with_checked_rewards(path: Path, trials: pd.DataFrame) -> pd.DataFrame:
+    has_feedback = (trials.phase == "learning") & trials.action.notna()
+    earned = trials.reward.where(has_feedback)
+    # Joined tables may hold people from before there was such a column.
+    has_none = earned.groupby([trials[name] for name in PERSON]).transform("count") == 0
+    if not (earned.isna() | (earned == trials.correct)).all():
+        has_none[:] = False
+    earned = earned.mask(has_none & has_feedback, trials.correct)
+    refuse(path, trials, has_feedback & earned.isna(), "reward is empty, but there is an answer")
+    return trials.assign(reward=earned)
+
+
+def _note_misspellings(trials: pd.DataFrame) -> None:
+    people = trials.groupby("condition").participant.nunique()
+    usual = list(people.index[people > people.max() / 2])
+    for name in people.index.difference(usual):
+        if meant := get_close_matches(name, usual, n=1, cutoff=0.75):
+            note(trials, f"Few people have the condition '{name}'. Is it '{meant[0]}'?")
 
 
 def _check_short_times(path: Path, trials: pd.DataFrame, unit: str) -> None:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from conditions.rules import HALF, LeftOut, Rules, Selection, too_few_answers
+from conditions.tables.frames import grouped
 
-LOW_ACCURACY = 0.4
-"""Someone under this accuracy is flagged, if no rule leaves them out."""
+LOW_ACCURACY = {2: 0.55, 3: 0.4, 4: 0.325, 5: 0.28, 6: 0.25}
+"""By the number of keys, a tenth of the way from chance to perfect. Someone under it is flagged, if
+no rule leaves them out."""
 
 
 @dataclass(frozen=True)
@@ -81,9 +83,10 @@ class RlwmRules(Rules):
 
     def _with_flags(self, selection: Selection) -> Selection:
         trials = selection.trials
-        accuracy = trials[trials.phase == "learning"].groupby("participant").correct.mean()
-        low = list(accuracy.index[accuracy < LOW_ACCURACY])
-        selection = selection.flagged(f"with accuracy under {LOW_ACCURACY:.0%}", low)
+        for n_keys, own in grouped(trials[trials.phase == "learning"], "n_actions"):
+            accuracy, limit = own.groupby("participant").correct.mean(), LOW_ACCURACY[n_keys]
+            low = list(accuracy.index[accuracy < limit])
+            selection = selection.flagged(f"with accuracy under {100 * limit:.3g}%", low)
         people = _sparse_people(trials, HALF)
         blocks = [
             f"{who}'s block {n}" for who, n in _sparse_blocks(trials, HALF) if who not in people

@@ -9,7 +9,7 @@ from conditions.plan import shuffled
 from conditions.rlwm import orders
 from conditions.rlwm.pictures import tint_of
 from conditions.rlwm.plan import Block, NBackBlock, Probe, RlwmSetup, Stimulus
-from conditions.rlwm.protocol import Cell
+from conditions.rlwm.protocol import Cell, Learning
 from stimuli.pictures import Category
 
 
@@ -30,9 +30,12 @@ def draw_trials(materials: Materials[RlwmSetup], slot: int, rng: Random) -> dict
     blocks = []
     for number, part in enumerate(_parts(setup, slot, rng), 1):
         name = names[(part.number + slot) % len(names)]
-        stimuli = _stimuli(materials.categories[name], part, rng)
+        stimuli = _stimuli(materials.categories[name], part, protocol.learning, rng)
         order = orders.learning_order(len(stimuli), protocol.learning.presentations, rng)
-        if part.cell.condition == "variants":
+        definition, offers = protocol.learning.definition(part.cell.condition), []
+        if definition.has_points:
+            offers = orders.offers(order, definition, setup.random("rewards", slot, number))
+        if definition.stimuli == "variants":
             tint = tint_of(materials, materials.categories[name], stimuli[0].noun)
             stimuli = [stimulus.model_copy(update={"tint": tint}) for stimulus in stimuli]
         blocks.append(
@@ -44,6 +47,7 @@ def draw_trials(materials: Materials[RlwmSetup], slot: int, rng: Random) -> dict
                     "category": name,
                     "stimuli": stimuli,
                     "order": order,
+                    "offers": offers,
                 }
             )
         )
@@ -89,17 +93,17 @@ def _parts(setup: RlwmSetup, slot: int, rng: Random) -> list[_Part]:
     return fillers[: learning.practice_blocks] + analysed + fillers[learning.practice_blocks :]
 
 
-def _stimuli(category: Category, part: _Part, rng: Random) -> list[Stimulus]:
-    condition, set_size = part.cell
+def _stimuli(category: Category, part: _Part, learning: Learning, rng: Random) -> list[Stimulus]:
+    kind, set_size = learning.definition(part.cell.condition).stimuli, part.cell.set_size
     pictures: list[str | None]
-    if condition == "variants":
+    if kind == "variants":
         noun = rng.choice([n for n, files in category.variants.items() if len(files) >= set_size])
         nouns = [noun] * set_size
         pictures = [*rng.sample(category.variants[noun], set_size)]
     else:
         nouns = rng.sample(list(category.standard), set_size)
-        pictures = [None if condition == "text" else category.standard[noun] for noun in nouns]
-    actions = orders.key_mapping(set_size, part.even_keys, rng)
+        pictures = [None if kind == "text" else category.standard[noun] for noun in nouns]
+    actions = orders.key_mapping(set_size, len(learning.keys), part.even_keys, rng)
     return [
         Stimulus(noun=noun, picture=picture, correct_action=action)
         for noun, picture, action in zip(nouns, pictures, actions, strict=True)

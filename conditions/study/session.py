@@ -194,7 +194,8 @@ class StoredSession:
         return self._tables[phase].assign(participant=self.participant, source=self.source)
 
     def columns(self, phase: str) -> tuple[Column, ...]:
-        return ANSWERS if phase == FORMS_NAME else self.paradigm.phase(phase).columns
+        columns = ANSWERS if phase == FORMS_NAME else self.paradigm.phase(phase).columns
+        return tuple(column for column in columns if column.since_format <= self.plan.format)
 
     @property
     def answers(self) -> pd.DataFrame:
@@ -304,7 +305,7 @@ class StoredSession:
             if name in self.own_names or name.endswith(BACKUP):
                 continue
             with suppress(InputError):  # Then it is some other kind of file.
-                rows = self._read(self.folder / name, self.paradigm.phase(phase).columns)
+                rows = self._read(self.folder / name, self.columns(phase))
                 if (rows.phase == phase).sum() > len(self.table(phase)):
                     return name
         return None

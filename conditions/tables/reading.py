@@ -15,6 +15,7 @@ from conditions.errors import InputError
 from conditions.tables.delimited import decoded, find_separator, text_rows
 from conditions.tables.faults import check_length, check_size, note, row_error
 from conditions.tables.headers import HEADER_WITHIN_ROWS, column_name, find_header
+from conditions.tables.matlab import read_matrix
 from conditions.tables.values import parse_cells
 from conditions.tables.workbook import Unusable, read_sheet
 
@@ -35,7 +36,7 @@ def read_cells(path: Path, names: Collection[str], raw: bytes | None = None) -> 
     """
     if not path.is_file():
         raise InputError(f"Cannot find {path}.")
-    if path.suffix.lower() in (".xls", ".ods", ".numbers", ".sav", ".mat"):
+    if path.suffix.lower() in (".xls", ".ods", ".numbers", ".sav"):
         raise InputError(
             f"{path} is in a format that cuelab does not read. Save it as CSV or .xlsx."
         )
@@ -47,6 +48,8 @@ def read_cells(path: Path, names: Collection[str], raw: bytes | None = None) -> 
         if sheet.ignored:
             note(cells, f"{path.name}: these sheets were not read: {', '.join(sheet.ignored)}.")
         return cells
+    if path.suffix.lower() == ".mat":
+        return _cells(path, read_matrix(path, raw), names, "")
     check_length(path, raw.count(b"\n"))
     text = decoded(raw)
     separator = find_separator(text, names)
@@ -92,6 +95,7 @@ def _cells(
                 short[number] = header[len(row) :]
     table = pd.DataFrame(kept, numbers, list(places), dtype=object)
     table.attrs = {"header_row": header_row, "separator": separator}
+    table.attrs["unread"] = [heading for heading in header if heading not in names]
     if short and list(short) == numbers[-1:]:  # The last row, and no other, lacks cells.
         table.attrs["cut_off"] = short[numbers[-1]]
     for number, row in enumerate(top[: found.index], 1):

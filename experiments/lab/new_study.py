@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -20,6 +21,9 @@ from conditions.tables.finding import SUFFIXES, table_file
 from conditions.tables.writing import table_bytes
 from experiments.lab.editing import add_lacking_texts, placed_forms, text_of, with_settings
 from experiments.launch import shipped_script
+
+TEMPLATES = Study(DEFAULTS / "templates")
+"""Designs that a study has only once it asks for them."""
 
 STUDY_SETTINGS = """\
 # The seed decides every plan. Keep it the same on all PCs, and for the whole study.
@@ -60,7 +64,8 @@ def init_study(
     real = [s.plan.setup.seed for s in take_inventory(study).sessions if s.source == "real"]
     if seed is None:
         seed = real[0] if real else secrets.randbelow(10**9)
-    shipped = [DEFAULTS / "texts.yaml", *sorted(DEFAULTS.glob("*/*"))]
+    parts = [DEFAULTS.glob(f"{folder}/*") for folder in ("designs", "forms", "protocols")]
+    shipped = [DEFAULTS / "texts.yaml", *sorted(chain(*parts))]
     files = {path.relative_to(DEFAULTS).as_posix(): path.read_bytes() for path in shipped}
     listing = placed_forms(SHIPPED, forms)
     for name, path in SHIPPED.own_protocols.items():
@@ -106,7 +111,8 @@ def unused_folder(place: str, name: str) -> Study:
 def templates_for(study: Study) -> dict[str, Study]:
     """Return what a new experiment can be a copy of, each with the folder that has it."""
     own = [name for name in study.own_protocols if not shipped_paradigm(name)]
-    return dict.fromkeys(SHIPPED.own_protocols, SHIPPED) | dict.fromkeys(own, study)
+    shipped = {name: folder for folder in (SHIPPED, TEMPLATES) for name in folder.own_protocols}
+    return shipped | {name: study for name in own if name not in shipped}
 
 
 def add_experiment(
@@ -114,7 +120,7 @@ def add_experiment(
 ) -> list[Path]:
     """Add an experiment that starts as a copy of another, and return its files, to be edited.
 
-    ``template`` is a shipped experiment, or else one of the study's own. With ``own_script`` the
+    ``template`` is a shipped experiment or template, or else one of the study's own. With ``own_script`` the
     script is copied too, and the new protocol runs that copy.
     """
     if not study.initialised:
@@ -126,7 +132,7 @@ def add_experiment(
     origin, template = templates[experiment_key(template)]
     protocol = read_protocol(origin, origin.own_protocols[template])
     path = origin.own_protocols[template]
-    text = _as_new(path) if origin == SHIPPED else text_of(path)
+    text = _as_new(path) if origin in (SHIPPED, TEMPLATES) else text_of(path)
 
     # A table that the template names is copied, so that editing one experiment changes no other.
     files, paradigm = {}, protocol.paradigm

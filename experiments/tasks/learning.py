@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Protocol
+from typing import Any, Protocol
 
 from conditions.paradigm import Materials, Row
 from conditions.rlwm.pictures import picture_root
@@ -10,7 +10,7 @@ from conditions.rlwm.plan import Block, RlwmPlan, RlwmSetup, Stimulus
 from conditions.texts import fill
 from experiments.runtime.presenter import Response
 from experiments.runtime.scenes import Placed, Scene
-from experiments.runtime.screens import FIXATION, PAUSE_NOTICE, Screens
+from experiments.runtime.screens import FIXATION, GREEN, PAUSE_NOTICE, RED, Screens
 from experiments.runtime.session import Session
 from experiments.runtime.task import Inputs, Person, Task
 from experiments.tasks import instructions
@@ -25,9 +25,10 @@ class LearningScreens(Screens[RlwmPlan]):
 
     @property
     def sizes(self) -> dict[str, float]:
-        conditions = {block.condition for block in self.plan.blocks}
-        sizes = {"pictures": self._picture_size} if conditions - {"text"} else {}
-        return sizes | ({"the font of words": self._word_size} if "text" in conditions else {})
+        learning = self.plan.setup.protocol.learning
+        has_pictures = learning.shows("standard") or learning.shows("variants")
+        sizes = {"pictures": self._picture_size} if has_pictures else {}
+        return sizes | ({"the font of words": self._word_size} if learning.shows("text") else {})
 
     def instructions(self, texts: tuple[str, ...], deadline_s: float) -> list[Scene]:
         keys = self.plan.setup.texts.key_names(*self.keys)
@@ -47,7 +48,8 @@ class LearningScreens(Screens[RlwmPlan]):
         rows = min(math.ceil(block.set_size / 3), 3)
         columns = math.ceil(block.set_size / rows)
         width, height = MAX_WIDTH / max(columns, 3), 0.66 / max(rows, 2)
-        items = [Placed(self.text(heading, 0.033, 0.15), y=0.37, role="heading"), self.proceed()]
+        title = self.text(heading, 0.033, 0.15)
+        items = [Placed(title, y=0.37, role="heading", value=block.condition), self.proceed()]
         for index, stimulus in enumerate(block.stimuli):
             row, column = divmod(index, columns)
             item = self._item(stimulus, 0.85 * height, 0.95 * width, width / 9.5)
@@ -60,8 +62,19 @@ class LearningScreens(Screens[RlwmPlan]):
         item = self._item(stimulus, height, MAX_WIDTH, self._word_size)
         return Scene("stimulus", (Placed(item, role="stimulus"),), marker="stimulus")
 
-    def too_slow(self) -> Scene:
-        return self.message(self.plan.setup.texts.too_slow, "too slow")
+    def rewards(self) -> dict[int | None, Scene]:
+        """The feedback for each reward that there can be, and for a miss."""
+        texts, learning = self.plan.setup.texts, self.plan.setup.protocol.learning
+        scenes: dict[int | None, Scene] = {None: self.message(texts.too_slow, "too slow")}
+        for points in learning.points_shown:
+            won, lost = texts.correct, texts.incorrect
+            if learning.has_points:
+                won, lost = fill(texts.points_won or "", points=points), texts.no_points or ""
+            if points:
+                scenes[points] = self.message(won, "correct", points, GREEN)
+            else:
+                scenes[points] = self.message(lost, "incorrect", points, RED)
+        return scenes
 
     def farewell(self, stopped_early: bool, amount: float | None) -> str:
         texts = self.plan.setup.texts
@@ -72,10 +85,11 @@ class LearningScreens(Screens[RlwmPlan]):
 
     def every(self) -> Iterator[Scene]:
         texts, protocol = self.plan.setup.texts, self.plan.setup.protocol
-        yield from self.instructions(texts.learning_instructions, protocol.learning.deadline_s)
-        yield from InstructionScreens.like(self).every_check(texts.learning_check)
+        learning = protocol.learning
+        yield from self.instructions(texts.learning_pages(learning), learning.deadline_s)
+        yield from InstructionScreens.like(self).every_check(texts.learning_questions(learning))
         yield from self.key_picture()
-        yield self.too_slow()
+        yield from self.rewards().values()
         for block in self.plan.blocks:
             yield self.preview(block)
             yield from map(self.stimulus, block.stimuli)
@@ -87,7 +101,7 @@ class LearningScreens(Screens[RlwmPlan]):
     def every_other(self, materials: Materials[RlwmSetup]) -> Iterator[Scene]:
         """Preview each picture and word of the whole set, in the tightest layout."""
         largest = max(self.plan.blocks, key=lambda block: block.set_size)
-        has_words = any(block.condition == "text" for block in self.plan.blocks)
+        has_words = self.plan.setup.protocol.learning.shows("text")
         for category in materials.categories.values():
             words = [(noun, None) for noun in category.standard if has_words]
             for noun, picture in [*category.pictures, *words]:
@@ -115,9 +129,9 @@ class LearningScreens(Screens[RlwmPlan]):
 def instruct(session: Session[RlwmPlan]) -> None:
     if session.trials_left("learning"):
         setup, screens = session.plan.setup, LearningScreens.like(session.screens)
-        texts, deadline_s = setup.texts.learning_instructions, setup.protocol.learning.deadline_s
-        pages = screens.instructions(texts, deadline_s)
-        instructions.instruct(session, "learning", pages, setup.texts.learning_check)
+        texts, learning = setup.texts, setup.protocol.learning
+        pages = screens.instructions(texts.learning_pages(learning), learning.deadline_s)
+        instructions.instruct(session, "learning", pages, texts.learning_questions(learning))
         session.read(screens.key_picture())  # Last, so that their fingers are back in place.
 
 
@@ -135,11 +149,7 @@ def run_trials(session: Session[RlwmPlan], block: Block) -> None:
     presenter, screens = session.presenter, LearningScreens.like(session.screens)
     learning = session.plan.setup.protocol.learning
     stimuli = [screens.stimulus(stimulus) for stimulus in block.stimuli]
-    feedback = {
-        True: screens.feedback(True),
-        False: screens.feedback(False),
-        None: screens.too_slow(),
-    }
+    feedback = screens.rewards()
     presenter.prepare([FIXATION, *stimuli, *feedback.values()], PAUSE_NOTICE)
 
     for trial in trials:
@@ -151,7 +161,10 @@ def run_trials(session: Session[RlwmPlan], block: Block) -> None:
         shown = presenter.show(stimuli[trial["stimulus"] - 1])
         response = presenter.response(learning.keys, learning.deadline_s)
         row = answered(session.plan, trial, response)
-        gone = presenter.show(feedback[row["correct"]])
+        if response:
+            offer = block.offer(trial["trial"])
+            row["reward"] = offer.if_correct if row["correct"] else offer.if_wrong
+        gone = presenter.show(feedback[row["reward"]])
         session.save("learning", shown, gone, **row)
         presenter.hold(learning.feedback_s, since=gone)
     presenter.notice = ()
@@ -168,7 +181,10 @@ def thank_and_pay(session: Session[RlwmPlan], *, stopped_early: bool = False) ->
     """End the session, showing what was earned if the protocol pays."""
     plan, amount = session.plan, None
     if payment := plan.setup.protocol.payment:
-        amount = payment.amount(session.elapsed_s, sum(_answers(session, len(plan.blocks))))
+        n_correct = sum(_answers(session, len(plan.blocks)))
+        earned = [row.get("reward") for row in session.recorded("learning")]
+        points = sum(reward for reward in earned if reward and reward > 0)
+        amount = payment.amount(session.elapsed_s, n_correct, points)
     text = LearningScreens.like(session.screens).farewell(stopped_early, amount)
     session.end(text, "stopped early" if stopped_early else "finished", amount)
 
@@ -184,6 +200,8 @@ def answered(plan: RlwmPlan, trial: Row, response: Response | None) -> Row:
         "action": action,
         "correct": action == stimulus.correct_action if response else None,
         "rt": response.rt if response else None,
+        "reward": None,
+        "n_actions": len(plan.setup.protocol.learning.keys),
         "analysed": block.analysed,
         "category": block.category,
         "item": stimulus.picture or plan.setup.texts.word(stimulus.noun),
@@ -207,7 +225,7 @@ class KeyLearner(Protocol):
 
     def choose(self, stimulus: int) -> int: ...
 
-    def learn(self, stimulus: int, action: int | None, reward: bool) -> None: ...
+    def learn(self, stimulus: int, action: int | None, reward: float) -> None: ...
 
     def recall(self, block: int, stimulus: int) -> int: ...
 
@@ -222,19 +240,16 @@ class LearningHands:
     def __call__(self, scene: Scene) -> Inputs:
         stimuli = [placed.item for placed in scene.find_all("stimulus")]
         if scene.kind == "preview":
-            self._study(stimuli)
+            # Its parameters can differ by condition, which the stimuli need not show.
+            self._learner.start_block(str(scene.find_all("heading")[0].value), len(stimuli))
+            self._looks = list(map(look, stimuli))
         elif scene.kind == "stimulus":
             return self._choose(stimuli[0])
         elif scene.kind == "feedback":
-            action = None if scene.find("too slow") else self._action
-            self._learner.learn(self._stimulus, action, scene.find("correct") is not None)
+            shown: Any = scene.find("correct") or scene.find("incorrect")
+            action, reward = (self._action, shown.value) if shown else (None, 0)
+            self._learner.learn(self._stimulus, action, reward)
         return []
-
-    def _study(self, stimuli: list[Item]) -> None:
-        nouns = {item.noun for item in stimuli if isinstance(item, Picture)}
-        condition = {0: "text", 1: "variants"}.get(len(nouns), "standard")
-        self._learner.start_block(condition, len(stimuli))
-        self._looks = list(map(look, stimuli))
 
     def _choose(self, item: Item) -> Inputs:
         self._stimulus = self._looks.index(look(item))

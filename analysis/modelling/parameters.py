@@ -1,0 +1,93 @@
+"""A model's parameter: what it means, where it can lie, and where people's values usually do."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from conditions.errors import InputError
+
+_PRIOR_Z = special.ndtri(0.95)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A parameter of a model.
+
+    Attributes
+    ----------
+    low, high
+        Its bounds.
+    meaning
+        A few words for the report.
+    prior
+        The range that holds nine people in ten, strictly inside the bounds. The search starts
+        around it, and simulated people come from it. By default it is the middle 90%.
+    by
+        ``condition``, ``set_size`` or both, to have a value for each.
+    fixed
+        Its value until a variant of the model frees it.
+    many_peaks
+        Whether the likelihood often has several peaks along it, so that more starts are needed.
+    within
+        ``set_size``, to search only between the data's smallest and largest.
+    phase
+        ``test``, if it matters only there.
+    switch
+        Whether it can only be fixed, at one of its bounds.
+    """
+
+    low: float
+    high: float
+    meaning: str = ""
+    prior: tuple[float, float] | None = None
+    by: str | tuple[str, ...] = ()
+    fixed: float | None = None
+    many_peaks: bool = False
+    within: str | None = None
+    phase: str | None = None
+    switch: bool = False
+
+    def __post_init__(self) -> None:
+        if not (_is_number(self.low) and _is_number(self.high) and self.low < self.high):
+            raise InputError(
+                f"A parameter's bounds are two finite numbers, the lower first, and not "
+                f"{self.low!r} and {self.high!r}."
+            )
+        usual = self.usual
+        is_pair = (
+            isinstance(usual, tuple | list) and len(usual) == 2 and all(map(_is_number, usual))
+        )
+        if not (is_pair and self.low < usual[0] < usual[1] < self.high):
+            raise InputError(
+                f"A prior is a range strictly inside the bounds of {self.low} to {self.high}, and "
+                f"not {self.prior!r}."
+            )
+        if self.fixed is not None:
+            self.checked("A fixed value", self.fixed)
+
+    @property
+    def usual(self) -> tuple[float, float]:
+        margin = 0.05 * (self.high - self.low)
+        return (self.low + margin, self.high - margin) if self.prior is None else self.prior
+
+    def checked(self, name: str, value: Any) -> float:
+        if not _is_number(value) or not self.low <= value <= self.high:
+            raise InputError(f"{name} is {value}, outside its bounds of {self.low} to {self.high}.")
+        if self.switch and value not in (self.low, self.high):
+            raise InputError(f"{name} is a switch, so it must be {self.low} or {self.high}.")
+        return float(value)
+
+    def from_prior(self, z: np.ndarray) -> np.ndarray:
+        """Return the values at these normal deviates. The prior is normal on the logit scale."""
+        width = self.high - self.low
+        lower, upper = special.logit((np.array(self.usual) - self.low) / width)
+        logits = (lower + upper) / 2 + z * (upper - lower) / (2 * _PRIOR_Z)
+        return self.low + width * special.expit(logits)
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real | np.bool_) and math.isfinite(value)

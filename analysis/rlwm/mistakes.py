@@ -1,0 +1,93 @@
+"""Finding the line at which a user's model goes wrong, by running it as plain Python."""
+
+import traceback
+from typing import Any
+
+import numba
+import numpy as np
+
+from analysis.rlwm import kernel
+from analysis.rlwm.choices import Choices
+from conditions.errors import InputError
+
+_LENIENCE = 1e-3
+"""A model may clip its probabilities, so that they sum to a little more or less than 1."""
+
+
+def run_plainly(rule: kernel.Rule, choices: Choices, terms: np.ndarray) -> np.ndarray:
+    """Return each answer's probability and values, after checking that they can be a model's."""
+    k, outputs = choices.n_actions, np.full((len(choices.trials), 1 + len(rule.values)), np.nan)
+    tables = [{name: np.full((n, k), 1 / k) for name in rule.tables} for _, n in choices.cells]
+    traces = {name: np.zeros(k) for name in rule.traces}
+    for t, row in enumerate(choices.trials.tolist()):
+        trial = kernel.trial_of(row, row[kernel.ACTION], choices.rewards[t], k, rule.knows_misses)
+        if trial.number == 0 and not trial.at_test:
+            traces = {name: np.zeros(k) for name in rule.traces}
+        state = tables[row[kernel.BLOCK]] | traces
+        parameters = dict(zip(rule.terms, terms[row[kernel.BLOCK]], strict=True))
+        if not trial.missed:
+            _check_probabilities(rule, trial, state, parameters)
+            outputs[t] = _call(rule, trial, state, parameters)
+        elif rule.knows_misses:
+            _call(rule, trial, state, parameters)
+    return outputs
+
+
+def compare(rule: kernel.Rule, plain: np.ndarray, compiled: np.ndarray) -> None:
+    if not np.allclose(plain, compiled, rtol=1e-6, atol=1e-9, equal_nan=True):
+        raise rule.function.mistake(
+            "compiled, the model gives other results than as plain Python. It must draw no random "
+            "numbers, and must not change one row through two names."
+        )
+
+
+def not_compiled(rule: kernel.Rule, error: numba.core.errors.NumbaError) -> InputError:
+    return rule.function.mistake(
+        "this cannot be compiled. A model can do arithmetic on numbers and on one row at a time, "
+        "and can set only the cells of its tables and traces. The manual's page on extending "
+        "lists the functions that it can call.",
+        rule.function.line_in(error),
+    )
+
+
+def failed(rule: kernel.Rule, error: Exception) -> InputError:
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if frame.filename == rule.function.file]
+    return rule.function.mistake(f"{type(error).__name__}: {error}", lines[-1] if lines else None)
+
+
+def _call(
+    rule: kernel.Rule, trial: kernel.Trial, state: dict[str, np.ndarray], parameters: dict[str, Any]
+) -> tuple[float, ...]:
+    try:
+        with np.errstate(all="raise", under="ignore", over="ignore"):
+            returned = rule.function.python(trial=trial, **state, **parameters)
+    except Exception as error:
+        raise failed(rule, error) from error
+    numbers = returned if isinstance(returned, tuple) and rule.values else (returned,)
+    are_numbers = all(isinstance(each, int | float | np.number | np.bool_) for each in numbers)
+    if not are_numbers or len(numbers) != 1 + len(rule.values):
+        wanted = ", ".join(["the probability of trial.action", *rule.values])
+        cause = f"the model must return one number for each of: {wanted}. It returned {returned!r}."
+        raise rule.function.mistake(cause, rule.function.last_line)
+    return numbers
+
+
+def _check_probabilities(
+    rule: kernel.Rule, trial: kernel.Trial, state: dict[str, np.ndarray], parameters: dict[str, Any]
+) -> None:
+    def probability(action: int, reward: float) -> float:
+        copies = {name: kept.copy() for name, kept in state.items()}
+        return _call(rule, trial._replace(action=action, reward=reward), copies, parameters)[0]
+
+    chances = [probability(action, trial.reward) for action in range(trial.n_actions)]
+    other_reward = 0.0 if trial.reward or trial.at_test else 1.0
+    if not (min(chances) >= -1e-9 and abs(sum(chances) - 1) < _LENIENCE):
+        listed = ", ".join(f"{chance:.3g}" for chance in chances)
+        cause = f"on one trial the keys' probabilities are {listed}, which do not share out 1."
+    elif abs(probability(trial.action, other_reward) - chances[trial.action]) > 1e-9:
+        cause = "the probability of an answer depends on the reward that follows it."
+    else:
+        return
+    advice = " Work out the probability of trial.action first, and learn afterwards."
+    raise rule.function.mistake(cause + advice, rule.function.last_line)

@@ -1,0 +1,138 @@
+"""The standard RLWM model, whose working memory holds only so many stimuli, and its variants."""
+
+import numpy as np
+
+from analysis.rlwm.declaring import Parameter, forget, model, softmax
+from analysis.rlwm.kernel import Trial
+
+BETA = 25
+ALPHA = Parameter(0, 1, "The slow learner's rate", prior=(0.005, 0.2))
+DECAY = Parameter(0, 1, "WM's decay per trial", prior=(0.03, 0.6), many_peaks=True)
+PERSEVERATION = Parameter(-1, 1, "Repeating the last key", prior=(-0.03, 0.04))
+EPSILON = Parameter(0, 1, "The share of random answers", prior=(0.005, 0.15))
+R0 = Parameter(0, 1, "What no reward is worth to the slow learner", fixed=0)
+
+
+@model(
+    name="capacity",
+    tables=["q", "w"],
+    traces=["last"],
+    parameters={
+        "alpha": ALPHA,
+        "rho": Parameter(0, 1, "WM's weight within its capacity", prior=(0.5, 0.98)),
+        "capacity": Parameter(
+            1, 50, "The stimuli that WM can hold", (2, 5), within="set_size", many_peaks=True
+        ),
+        "decay": DECAY,
+        "perseveration": PERSEVERATION,
+        "epsilon": EPSILON,
+        "bias": Parameter(
+            0, 1, "Learning from no reward, as a share", (0.05, 0.9), fixed=1, many_peaks=True
+        ),
+        "rl_bias": Parameter(0, 1, "That share, for the slow learner alone", fixed=1),
+        "r0": R0,
+    },
+    values=["q", "w", "prediction_error", "wm_weight"],
+    citation="Collins & Frank (2012); Collins (2024)",
+    rewards=(0, 1),
+)
+def with_capacity(
+    trial: Trial,
+    q: np.ndarray,
+    w: np.ndarray,
+    last: np.ndarray,
+    alpha: float,
+    rho: float,
+    capacity: float,
+    decay: float,
+    perseveration: float,
+    epsilon: float,
+    bias: float,
+    rl_bias: float,
+    r0: float,
+) -> tuple[float, ...]:
+    """A slow learner beside working memory, which counts for less once a set exceeds it."""
+    s, a, reward = trial.stimulus, trial.action, trial.reward
+    omega = rho * min(1, capacity / trial.set_size)
+    p = _choose(trial, q, w, last, omega, perseveration, epsilon)
+
+    value, held = q[s, a], w[s, a]
+    error = (1 if reward else r0) - value
+    q[s, a] += alpha * (1 if reward else rl_bias) * error
+    forget(w, decay)
+    w[s, a] += (1 if reward else bias) * (reward - w[s, a])
+    return p, value, held, error, omega
+
+
+@model(
+    tables=["q", "w"],
+    traces=["last"],
+    parameters={
+        "alpha": ALPHA,
+        "alpha_neg": Parameter(0, 1, "That rate after no reward", prior=(0.002, 0.1)),
+        "alpha_wm": Parameter(0, 1, "WM's rate after a reward", many_peaks=True),
+        "alpha_wm_neg": Parameter(0, 1, "That rate after none", (0.02, 0.8), many_peaks=True),
+        "omega": Parameter(0, 1, "WM's weight in a choice", prior=(0.2, 0.95), by="set_size"),
+        "decay": DECAY,
+        "perseveration": PERSEVERATION,
+        "epsilon": EPSILON,
+        "r0": R0,
+    },
+    values=["q", "w", "prediction_error", "wm_weight"],
+    citation="Collins (2024)",
+    rewards=(0, 1),
+)
+def probabilistic_rl(
+    trial: Trial,
+    q: np.ndarray,
+    w: np.ndarray,
+    last: np.ndarray,
+    alpha: float,
+    alpha_neg: float,
+    alpha_wm: float,
+    alpha_wm_neg: float,
+    omega: float,
+    decay: float,
+    perseveration: float,
+    epsilon: float,
+    r0: float,
+) -> tuple[float, ...]:
+    """For unreliable feedback: working memory too learns a little at a time."""
+    s, a, reward = trial.stimulus, trial.action, trial.reward
+    p = _choose(trial, q, w, last, omega, perseveration, epsilon)
+
+    value, held = q[s, a], w[s, a]
+    error = (1 if reward else r0) - value
+    q[s, a] += (alpha if reward else alpha_neg) * error
+    forget(w, decay)
+    w[s, a] += (alpha_wm if reward else alpha_wm_neg) * (reward - w[s, a])
+    return p, value, held, error, omega
+
+
+def _choose(
+    trial: Trial,
+    q: np.ndarray,
+    w: np.ndarray,
+    last: np.ndarray,
+    omega: float,
+    perseveration: float,
+    epsilon: float,
+) -> float:
+    """Return the probability of the trial's key, which then becomes the last one."""
+    s, a, stickiness = trial.stimulus, trial.action, perseveration * last
+    p_wm = softmax(BETA * (w[s] + stickiness))[a]
+    p_slow = softmax(BETA * (q[s] + stickiness))[a]
+    last *= 0
+    last[a] = 1
+    return (1 - epsilon) * (omega * p_wm + (1 - omega) * p_slow) + epsilon / trial.n_actions
+
+
+CAPACITY = (
+    with_capacity,
+    with_capacity.vary("capacity_bias", bias="bias", rl_bias="bias"),
+    with_capacity.vary("capacity_wm_bias", bias="bias", rl_bias=0),
+    with_capacity.vary("capacity_rl_positive", rl_bias=0),
+    with_capacity.vary("capacity_r0", r0="r0"),
+    with_capacity.vary("wm_habit", bias="bias", rl_bias="bias", r0=1),
+)
+PROBABILISTIC = (probabilistic_rl, probabilistic_rl.vary("probabilistic_habit", r0=1))

@@ -1,0 +1,97 @@
+"""Finding a model by its name: a shipped one, or one in a user's file, with any options."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import cloudpickle
+
+from analysis.rlwm.declaring import FACTORS, Fill, Model, free_name
+from analysis.rlwm.models.capacity import CAPACITY, PROBABILISTIC
+from analysis.rlwm.models.similarity import LARGER, MAIN, PLAIN
+from conditions.errors import InputError, unknown
+from conditions.scripts import load_script
+
+MODELS = {model.name: model for model in (*MAIN, *PLAIN, *LARGER, *CAPACITY, *PROBABILISTIC)}
+
+Models = Sequence[str | Model] | str | Model
+
+
+def load_models(path: Path | str | None) -> dict[str, Model]:
+    """Run a Python file, and return the models that it declares or varies, by name."""
+    if path is None:
+        return {}
+    module = load_script(Path(path))
+    cloudpickle.register_pickle_by_value(module)  # A cluster's workers do not have the file.
+    found: dict[str, Model] = {}
+    for value in vars(module).values():
+        for each in value if isinstance(value, list | tuple) else [value]:
+            if not isinstance(each, Model) or any(each is own for own in MODELS.values()):
+                continue
+            if found.setdefault(each.name, each) is not each:
+                raise InputError(f"{path} has two models named {each.name}.")
+    if not found:
+        raise InputError(f"{path} declares no model. Put @model(...) above a function.")
+    return found
+
+
+def get_model(
+    model: str | Model,
+    own: Mapping[str, Model] | None = None,
+    *,
+    test_phase: bool = False,
+    interaction: bool = False,
+) -> Model:
+    """Look up a name such as ``wm_decay`` or ``rlwm+alpha_neg+tau``, and apply the two switches.
+
+    A user's ``own`` models come before the shipped ones. A switch changes nothing in a model that
+    has no use for it.
+    """
+    if isinstance(model, str):
+        known = {name.lower(): each for name, each in {**MODELS, **(own or {})}.items()}
+        base, *options = [part.strip().lower() for part in model.split("+")]
+        if base not in known:
+            raise unknown("model", base, known)
+        model = known[base]
+        for option in options:
+            offered = options_of(model)
+            if option not in offered:
+                raise unknown(f"option for {base}:", option, offered)
+            model = model.vary(model.name, **offered[option])
+        name = known[base].name if known[base].name.lower() == base else base
+        model = replace(model, name="+".join([name, *options]))
+    if interaction and "interaction" in model.options and not model.interaction:
+        model = model.vary(model.name, **model.options["interaction"])
+    return model.with_test() if test_phase and model.rule.knows_test else model
+
+
+def resolve(
+    models: Models, own: Mapping[str, Model] | None = None, **switches: bool
+) -> list[Model]:
+    listed = [models] if isinstance(models, str | Model) else models
+    resolved = [get_model(model, own, **switches) for model in listed]
+    names = [model.name for model in resolved]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"Two of the models are named {twice[0]}.")
+    return resolved
+
+
+def options_of(model: Model) -> dict[str, Mapping[str, Fill]]:
+    """Return what may follow a model's name after a plus sign."""
+    options: dict[str, Mapping[str, Fill]] = {}
+    for term, declared in model.terms.items():
+        if declared.switch:
+            continue
+        fill = model.fills.get(term)
+        name, sharing = free_name(term, declared), [term]
+        if isinstance(fill, str):
+            name, sharing = fill, [other for other, its in model.fills.items() if its == fill]
+        if declared.fixed is not None:
+            options[term] = {term: name}
+        if declared.low <= 0 <= declared.high:
+            options[f"no_{term}"] = dict.fromkeys(sharing, 0)
+        for factor in FACTORS:
+            split = name if f"{{{factor}}}" in name else f"{name}_{{{factor}}}"
+            split = split.replace("{condition}_{set_size}", "{set_size}_{condition}")
+            options[f"{term}_by_{factor}"] = dict.fromkeys(sharing, split)
+    return {name.lower(): fills for name, fills in {**options, **model.options}.items()}

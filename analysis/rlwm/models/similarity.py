@@ -1,0 +1,137 @@
+"""The models of Yoo, Keglovits & Collins (2023), in which similar stimuli are harder to learn."""
+
+import numpy as np
+
+from analysis.rlwm.declaring import Fill, Parameter, forget, model, softmax
+from analysis.rlwm.kernel import Trial
+
+BETA = 100
+P_FLOOR = 1e-5
+
+
+@model(
+    tables=["q", "w"],
+    traces=["choices"],
+    parameters={
+        "alpha": Parameter(0, 1, "RL's learning rate", prior=(0.003, 0.15)),
+        "alpha_neg": Parameter(0, 1, "That rate after an error", prior=(0.0003, 0.03), fixed=0),
+        "eta": Parameter(0, 1, "Credit given to the other stimuli", prior=(0.03, 0.8), fixed=0),
+        "decay": Parameter(0, 1, "WM's decay per trial", prior=(0.03, 0.7), many_peaks=True),
+        "omega": Parameter(0, 1, "WM's weight in a choice", prior=(0.1, 0.9), by="set_size"),
+        "zeta_rl": Parameter(0, 1, "Confusion of RL's values", fixed=0, many_peaks=True),
+        "zeta_wm": Parameter(0, 1, "Confusion of WM's values", fixed=0, many_peaks=True),
+        "perseveration": Parameter(-1, 1, "Repeating recent keys", prior=(-0.008, 0.012)),
+        "tau": Parameter(0, 1, "The last key's share in that trace", prior=(0.2, 0.95), fixed=1),
+        "epsilon": Parameter(0, 1, "The share of random answers", prior=(0.01, 0.2)),
+        "interaction": Parameter(0, 10, "WM's part in RL's error", prior=(0.3, 2), fixed=0),
+        "beta_test": Parameter(0.001, 150, "Inverse temperature at test", (8, 90), phase="test"),
+        "wm_on_error": Parameter(0, 1, "Whether WM stores errors", fixed=1, switch=True),
+    },
+    values=["q", "w", "prediction_error", "wm_weight"],
+    citation="Yoo, Keglovits & Collins (2023)",
+    misses=True,
+    test=True,
+    rewards=(0, 1),
+    options={"interaction": {"interaction": 1}, "wm_reward_only": {"wm_on_error": 0}},
+)
+def rlwm(
+    trial: Trial,
+    q: np.ndarray,
+    w: np.ndarray,
+    choices: np.ndarray,
+    alpha: float,
+    alpha_neg: float,
+    eta: float,
+    decay: float,
+    omega: float,
+    zeta_rl: float,
+    zeta_wm: float,
+    perseveration: float,
+    tau: float,
+    epsilon: float,
+    interaction: float,
+    beta_test: float,
+    wm_on_error: float,
+) -> tuple[float, ...]:
+    """Slow, lasting reinforcement learning beside fast working memory that fades."""
+    if trial.missed:
+        if not trial.at_test:
+            forget(w, decay)
+        return np.nan, np.nan, np.nan, np.nan, np.nan
+
+    s, a, reward = trial.stimulus, trial.action, trial.reward
+    stickiness = perseveration * choices
+    choices *= 1 - tau
+    choices[a] += tau
+    by_rl = _recalled(q, s, zeta_rl) + stickiness
+    if trial.at_test:
+        p = _with_lapses(softmax(beta_test * by_rl)[a], epsilon, trial.n_actions)
+        return p, q[s, a], np.nan, np.nan, 0.0
+
+    by_wm = _recalled(w, s, zeta_wm) + stickiness
+    policy = omega * softmax(BETA * by_wm)[a] + (1 - omega) * softmax(BETA * by_rl)[a]
+
+    value, held = q[s, a], w[s, a]
+    error = reward - value
+    if interaction:
+        error -= min(interaction * omega, 1) * (held - value)
+    step = (alpha if reward else alpha_neg) * error
+    if eta:
+        for other in range(trial.set_size):
+            q[other, a] += eta * step
+    q[s, a] = value + step
+
+    forget(w, decay)
+    if reward or wm_on_error:
+        w[s, a] = reward
+    return _with_lapses(policy, epsilon, trial.n_actions), value, held, error, omega
+
+
+def _recalled(table: np.ndarray, stimulus: int, confusion: float) -> np.ndarray:
+    """Mix a stimulus's values with the mean of the other stimuli's."""
+    if not confusion or len(table) == 1:
+        return table[stimulus]
+    others = -table[stimulus]
+    for each in range(len(table)):
+        others += table[each]
+    return (1 - confusion) * table[stimulus] + confusion / (len(table) - 1) * others
+
+
+def _with_lapses(policy: float, epsilon: float, n_actions: int) -> float:
+    p = (1 - epsilon) * policy + epsilon / n_actions
+    return min(max(p, P_FLOOR), 1 - P_FLOOR)
+
+
+def _beyond_standard(name: str) -> Fill:
+    return lambda condition, _: 0 if condition == "standard" else name + "_{condition}"
+
+
+def _weight(_: str, set_size: int) -> str:
+    return "omega_{set_size}" if set_size <= 3 else "omega_{set_size}_{condition}"
+
+
+MAIN = (
+    rlwm.vary("rl_learning_rate", alpha="alpha_{condition}"),
+    rlwm.vary("rl_credit_assignment", eta=_beyond_standard("eta")),
+    rlwm.vary("rl_decision_confusion", zeta_rl=_beyond_standard("zeta")),
+    rlwm.vary("wm_decay", decay="decay_{condition}"),
+    rlwm.vary("wm_decision_confusion", zeta_wm=_beyond_standard("zeta")),
+    rlwm.vary("rlwm_weight", omega=_weight),
+)
+"""The paper's six models."""
+
+PLAIN = (rlwm, rlwm.vary("rl_only", omega=0, decay=0), rlwm.vary("wm_only", omega=1, alpha=0))
+"""Those in which conditions do not differ."""
+
+LARGER = (
+    rlwm.vary("rl_learning_rate_wm_decay", alpha="alpha_{condition}", decay="decay_{condition}"),
+    rlwm.vary(
+        "superfree",
+        alpha="alpha_{condition}",
+        decay="decay_{condition}",
+        zeta_rl="zeta_{condition}",
+        omega="omega_{set_size}_{condition}",
+        perseveration="perseveration_{condition}",
+        epsilon="epsilon_{condition}",
+    ),
+)

@@ -1,0 +1,150 @@
+"""What fitted models say of each trial, and what they do when they play the trials themselves."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from analysis.loading.selection import one_dataset
+from analysis.rlwm import errors, kernel
+from analysis.rlwm.behaviour import CELL, cell_means, learning_curves
+from analysis.rlwm.choices import choices_by_person, with_rewards_on_offer
+from analysis.rlwm.declaring import Model
+from analysis.rlwm.fitted import each_model
+from analysis.rlwm.models.names import Models, resolve
+from analysis.rlwm.problem import Problem
+from conditions.errors import InputError
+from conditions.rlwm.rows import in_order
+
+_KEYS = ["experiment", "source", "participant", "phase", "block", "trial", "onset"]
+
+
+class Replay(NamedTuple):
+    model: Model
+    rows: pd.DataFrame
+    """The trials of the people who have a fit."""
+    actions: np.ndarray
+    """The model's own, from 0, with a row for each run."""
+
+
+def trial_values(trials: pd.DataFrame, fits: pd.DataFrame, models: Models = ()) -> pd.DataFrame:
+    """Return what each fitted model held on each trial, before it learned from that trial.
+
+    Parameters
+    ----------
+    trials
+        The trials that were fitted.
+    fits
+        Their fits, from `fit` or read back from ``fits.csv``.
+    models
+        Any models of your own that this process has not declared.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per scored trial and model. ``p_choice`` is the probability of the person's answer,
+        and the model's own values follow. ``participant``, ``phase``, ``block`` and ``trial`` join
+        it to the trials. Where those have onsets, so has it, for the stimulus and the feedback.
+    """
+    trials = in_order(one_dataset(trials))
+    people, tables = choices_by_person(trials), []
+    keys = trials[[name for name in _KEYS if name in trials]]
+    if {"onset", "duration"} <= set(trials):
+        in_learning = trials.phase == "learning"
+        keys = keys.assign(feedback_onset=(trials.onset + trials.duration).where(in_learning))
+    for model, fitted in each_model(_own_fits(trials, fits), list(people), resolve(models)):
+        outputs = [
+            Problem.of(choices, model).outputs(fitted[person])
+            for person, choices in people.items()
+            if person in fitted
+        ]
+        rows = _rows_of(trials, model, list(fitted))
+        values = pd.DataFrame(np.vstack(outputs), rows.index, ["p_choice", *model.rule.values])
+        table = keys.loc[rows.index].assign(model=model.name).join(values)
+        tables.append(table[rows.action.notna()])
+    return pd.concat(tables, ignore_index=True)
+
+
+def predictive_check(
+    trials: pd.DataFrame, fits: pd.DataFrame, models: Models = (), *, runs: int = 20, seed: int = 0
+) -> pd.DataFrame:
+    """Set each model's predictions beside the data.
+
+    Every person's fitted model plays their own trial order ``runs`` times from the start, making
+    its own choices. Learning rows are by ``iteration``; a model fitted to the test phase also
+    has a test row per cell. ``models`` supplies any of your own that this process has not declared.
+    """
+    tables = map(accuracy_check, replays(trials, fits, models, runs, seed))
+    return pd.concat(tables, ignore_index=True)
+
+
+def predicted_errors(
+    trials: pd.DataFrame, fits: pd.DataFrame, models: Models = (), *, runs: int = 20, seed: int = 0
+) -> pd.DataFrame:
+    """Set each model's avoidance of old errors beside the data's, by set size.
+
+    The parameters are those of `predictive_check`, and the measure that of `repeated_errors`.
+    """
+    tables = map(error_check, replays(trials, fits, models, runs, seed))
+    return pd.concat(tables, ignore_index=True)
+
+
+def replays(
+    trials: pd.DataFrame, fits: pd.DataFrame, models: Models = (), runs: int = 20, seed: int = 0
+) -> Iterator[Replay]:
+    trials, rng = in_order(one_dataset(trials)), np.random.default_rng(seed)
+    people = choices_by_person(with_rewards_on_offer(trials, rng))
+    for model, fitted in each_model(_own_fits(trials, fits), list(people), resolve(models)):
+        actions = []
+        for person in (person for person in people if person in fitted):
+            problem = Problem.of(people[person], model)
+            played = problem.simulate(problem.layout.filled(fitted[person]), runs, rng)
+            actions.append(played.astype(np.int8))
+        yield Replay(model, _rows_of(trials, model, list(fitted)), np.hstack(actions))
+
+
+def accuracy_check(replay: Replay) -> pd.DataFrame:
+    model, rows, actions = replay
+    chances = (actions == rows.correct_action.to_numpy() - 1).mean(axis=0)
+    predicted = rows.assign(correct=np.where(actions[0] == kernel.MISS, np.nan, chances))
+    table = _accuracy(rows, "observed").join(_accuracy(predicted, "predicted")).reset_index()
+    table.insert(0, "model", model.name)
+    return table
+
+
+def error_check(replay: Replay) -> pd.DataFrame:
+    model, rows, actions = replay
+    in_learning = (rows.phase == "learning").to_numpy()
+    rows, parts = rows[in_learning], {}
+    for name, played in {"observed": None, "predicted": actions[:, in_learning]}.items():
+        people = errors.by_person(rows, played).groupby("set_size").avoidance
+        parts |= {name: people.mean(), f"{name}_sem": people.sem()}
+    table = pd.DataFrame(parts).reset_index()
+    table.insert(0, "model", model.name)
+    return table
+
+
+def _own_fits(trials: pd.DataFrame, fits: pd.DataFrame) -> pd.DataFrame:
+    """One ``fits.csv`` can hold several experiments and sources, whose people share IDs."""
+    for name in ("experiment", "source"):
+        if name in trials and name in fits and fits[name].nunique() > 1:
+            fits = fits[fits[name].astype(str) == str(trials[name].iloc[0])]
+    if fits.empty:
+        raise InputError("None of these fits is of these trials' experiment and source.")
+    return fits
+
+
+def _rows_of(trials: pd.DataFrame, model: Model, people: list[str]) -> pd.DataFrame:
+    is_scored = model.test_phase | (trials.phase == "learning")
+    return trials[trials.participant.isin(people) & is_scored]
+
+
+def _accuracy(trials: pd.DataFrame, name: str) -> pd.DataFrame:
+    curves = learning_curves(trials).assign(phase="learning")
+    curves = curves.rename(columns={"accuracy_mean": name, "accuracy_sem": f"{name}_sem"})
+    if (trials.phase == "test").any():
+        people = cell_means(trials, "test").groupby(CELL).accuracy
+        test = pd.DataFrame({name: people.mean(), f"{name}_sem": people.sem()})
+        curves = pd.concat([curves, test.reset_index().assign(phase="test")])
+    return curves.set_index(["phase", *CELL, "iteration"])[[name, f"{name}_sem"]]

@@ -1,0 +1,38 @@
+# RLWM with set sizes 2 to 6, after Collins & Frank (2012).
+# Times are in seconds. The numbers of blocks and trials are ours.
+
+paradigm: rlwm
+script:                    # A script in the study folder; empty for cuelab's own.
+texts: texts.yaml
+needs_markers: no          # For EEG: yes refuses a PC that has no marker port.
+pictures:                  # A folder in the study folder; empty for cuelab's drawings.
+
+# Files in the folder forms, such as [consent, demographics] and [strategy, debriefing].
+forms_before: []
+forms_after: []
+
+back_key: yes              # Backspace turns a page of instructions back.
+key_picture: yes
+comprehension_check: yes
+
+learning:
+  keys: [j, k, l]          # Two to six.
+  conditions: [standard]
+  set_sizes: [2, 3, 4, 5, 6]
+  blocks_per_cell: 3       # Blocks for each set size. Each needs its own category, of 19.
+  practice_blocks: 1       # Before and after those; never analysed or tested.
+  closing_blocks: 0
+  filler_set_size: 2       # Of the practice and closing blocks.
+  filler_condition: standard
+  presentations: 12        # Per stimulus on average; from two fewer to one more.
+  deadline_s: 1.5
+  feedback_s: 0.5
+  fixation_s: 0.5
+  picture_deg:             # Degrees of visual angle; empty for 40% of the screen's height.
+
+# The nback and test sections of rlwm-exp2.yaml can be added here, and payment and early_stop from
+# rlwm-exp1.yaml.
+
+# Analysis settings. They apply to every session, whenever it was recorded.
+exclude_below:             # Leave out people with lower accuracy; empty only flags them.
+exclude_answered_below: 0.5  # Leave out people and blocks with a lower share of answers.
