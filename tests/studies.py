@@ -16,7 +16,7 @@ from conditions.study.materials import read_protocol
 from conditions.study.session import StoredSession
 from experiments.admission import Request
 from experiments.devices.virtual import VirtualDevice
-from experiments.lab.new_study import init_study
+from experiments.lab.new_study import add_experiment, init_study
 from experiments.lab.status import study_status
 from experiments.launch import run
 from experiments.runtime.scenes import ENTER, ERASE, Click, Press, Typed, chord
@@ -72,6 +72,15 @@ def shortened(study):
         design = study.root / "designs" / f"{name}.csv"
         text = design.read_text(encoding="utf-8").replace(",30\n", ",1\n").replace(",2\n", ",1\n")
         design.write_text(text, encoding="utf-8")
+    return study
+
+
+def own_design(study, name, template, short=False, **learning):
+    """Add an experiment with other settings for learning."""
+    add_experiment(study, name, template)
+    brief = {"blocks_per_cell": 1, "practice_blocks": 0, "presentations": 3, "set_sizes": [3]}
+    brief |= {"deadline_s": 0.6, "feedback_s": 0.05, "fixation_s": 0.05}
+    edit(study, f"protocols/{name}.yaml", learning=(brief if short else {}) | learning)
     return study
 
 

@@ -68,8 +68,9 @@ def test_with_nowhere_to_write_models_run_and_windows_name_the_cause(tmp_path, d
     (tmp_path / "file").touch()  # Not even root can make a folder inside a file.
     nowhere = {"HOME": str(tmp_path / "file"), "NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": ""}
     program = """
-from analysis.rlwm import kernel
-assert not kernel._OPTIONS["cache"] and kernel.new_memory(1, 3).size
+from analysis import rlwm
+from analysis.modelling.compiling import has_a_cache
+assert not has_a_cache() and len(rlwm.simulate_trials("rlwm-exp1", 1)[0])
 from experiments.devices.desktop import require_display
 require_display()
 """

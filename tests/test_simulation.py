@@ -9,7 +9,8 @@ import pytest
 
 from analysis import Workers, load_trials, rlwm, summation
 from analysis.associative import simulation as allergists
-from analysis.rlwm.simulation import Learner, Population, make_learners, play
+from analysis.rlwm.learner import Learner
+from analysis.rlwm.simulation import Population, make_learners, play
 from conditions.errors import InputError
 from conditions.study.folder import Study
 from conditions.study.materials import load_materials
@@ -61,25 +62,34 @@ def test_any_model_has_people_who_learn(model):
 
 
 def test_drawn_parameters_have_the_published_percentiles():
-    population = Population.of(load_materials(Study.or_shipped(None), "rlwm-exp1"), None, None)
+    materials = load_materials(Study.or_shipped(None), "rlwm-exp1")
+    population = Population.of(materials, rlwm.MODELS["rl_learning_rate"], None)
     people = population.draw(20_000, np.random.default_rng(0)).quantile([0.1, 0.5, 0.9])
     assert list(people.alpha_variants) == pytest.approx([0.0030, 0.0058, 0.0112], rel=0.04)
     assert list(people.omega_3) == pytest.approx([0.42, 0.78, 1], abs=0.015)
 
 
-def test_the_kernel_route_makes_the_same_choices_as_a_whole_session(tmp_path):
+@pytest.mark.parametrize("model", ["rl_decision_confusion", "wm_habit"])
+def test_the_direct_route_makes_the_same_choices_as_a_whole_session(tmp_path, model):
     study = Study.at(tmp_path)
     materials = load_materials(study, "rlwm-exp2")
-    population = Population.of(materials, "rl_decision_confusion", None)
+    population = Population.of(materials, rlwm.MODELS[model], None)
     people = population.draw(1, np.random.default_rng(0))
-    learner = Learner(population.model, people.iloc[0].to_dict(), np.random.default_rng(1))
+    learner = Learner(
+        population.model, population.cells, people.iloc[0].to_dict(), 3, np.random.default_rng(1)
+    )
     simulate_session(study, "rlwm-exp2", "sim1", learner, 2)
     stored = StoredSession(study.home("rlwm-exp2") / "sim1")
 
     session = pd.concat([stored.table("learning"), stored.table("test")], ignore_index=True)
     # At test a missed answer was still chosen, and so moved the choice trace.
     chosen = session.action.mask(session.phase == "test", 1)
-    direct = play(session.assign(action=chosen), population.model, people, np.random.default_rng(1))
+    direct = play(
+        session.assign(action=chosen, reward_if_wrong=0, reward_if_correct=1),
+        population.model,
+        people,
+        np.random.default_rng(1),
+    )
     assert len(session) == 996 and session.action[:780].isna().any()
     pd.testing.assert_series_equal(direct.action.where(session.action.notna()), session.action)
     assert (rlwm.nback_scores(stored.table("nback")).d_prime > 1).all()
@@ -103,7 +113,7 @@ def test_with_scrambled_feedback_a_learner_falls_to_chance(tmp_path):
     study = Study.at(tmp_path)
     materials = load_materials(study, "rlwm-exp2")
     accuracy = {}
-    for name, texts in (("true", []), ("scrambled", [("correct", None), ("incorrect", None)])):
+    for name, texts in (("true", []), ("scrambled", [("correct", 1), ("incorrect", 0)])):
         storeds = [
             run_virtual(
                 study,

@@ -54,7 +54,7 @@ class PlainFunction:
         line = line or self.python.__code__.co_firstlineno
         return InputError(f"{self.file}, line {line}: {cause}")
 
-    def line_in(self, error: numba.core.errors.NumbaError) -> int | None:
+    def line_in(self, error: Exception) -> int | None:
         """Find the innermost line of the function's file that the compiler complains of."""
         name = re.escape(Path(self.file).name)
         found = re.search(rf'{name}(?:", line | \()(\d+)', str(error))
@@ -160,7 +160,8 @@ def _with_its_helpers(function: FunctionType, tag: str, callers: tuple[FunctionT
     # The copy belongs to this module, since reading it from the cache imports the one it is in.
     copy = FunctionType(
         function.__code__,
-        {name: compilable(value) for name, value in _globals(function).items()} | {"__name__": __name__},
+        {name: compilable(value) for name, value in _globals(function).items()}
+        | {"__name__": __name__},
         argdefs=function.__defaults__,
         closure=tuple(CellType(compilable(value)) for value in _enclosed(function)),
     )

@@ -33,6 +33,10 @@ _STEEPEST = 1e100
 """Stands in for an infinite slope, which would turn a slope of zero into NaN."""
 
 
+compiled_only: Any = intrinsic
+"""Its functions are called without their first argument, which a type checker cannot know."""
+
+
 class Dual(types.Type):
     def unify(self, context: Any, other: types.Type) -> "Dual | None":
         return self if isinstance(other, PLAIN) else None
@@ -57,7 +61,7 @@ def _constant(context: Any, builder: Any, source: Any, target: Any, number: Any)
     return _with_value(builder, VECTOR(None), context.cast(builder, number, source, types.float64))
 
 
-@intrinsic
+@compiled_only
 def lane(typing: Any, number: Any, index: Any) -> Any:
     """Return a number's value (lane 0), or one of its slopes."""
 
@@ -67,7 +71,7 @@ def lane(typing: Any, number: Any, index: Any) -> Any:
     return types.float64(dual, types.intp), build
 
 
-@intrinsic
+@compiled_only
 def dual_at(typing: Any, floats: Any, index: Any) -> Any:
     """Read one of the duals that an array of floats holds."""
 
@@ -105,14 +109,18 @@ def _with_value(builder: Any, slopes: Any, value: Any) -> Any:
     return builder.insert_element(slopes, value, _LANE(0))
 
 
+def _scaled(builder: Any, lanes: Any, factor: Any) -> Any:
+    first = _with_value(builder, VECTOR(None), factor)
+    spread = builder.shuffle_vector(first, first, ir.VectorType(_LANE, LANES)(None))
+    return builder.fmul(spread, lanes, flags=_FUSED)
+
+
 def _chain(builder: Any, value: Any, slopes: Any, kinds: Any, arguments: Any) -> Any:
     """The chain rule, for a result with this value and a slope with respect to each argument."""
     total = None
     for slope, kind, argument in zip(slopes, kinds, arguments, strict=True):
         if kind == dual:
-            first = _with_value(builder, VECTOR(None), slope)
-            spread = builder.shuffle_vector(first, first, ir.VectorType(_LANE, LANES)(None))
-            part = builder.fmul(spread, argument, flags=_FUSED)
+            part = _scaled(builder, argument, slope)
             total = part if total is None else builder.fadd(total, part, flags=_FUSED)
     return _with_value(builder, total, value)
 
@@ -158,7 +166,13 @@ def _subtract(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
 @_define([operator.mul, operator.imul], 2)
 def _multiply(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     x, y = _values(context, builder, signature, arguments)
-    return _chain(builder, builder.fmul(x, y), (y, x), signature.args, arguments)
+    if signature.args[0] != dual:
+        return _scaled(builder, arguments[1], x)
+    if signature.args[1] != dual:
+        return _scaled(builder, arguments[0], y)
+    slopes_only = _with_value(builder, arguments[0], x.type(0))
+    parts = _scaled(builder, slopes_only, y), _scaled(builder, arguments[1], x)
+    return builder.fadd(*parts, flags=_FUSED)
 
 
 @_define([operator.truediv, operator.itruediv], 2)

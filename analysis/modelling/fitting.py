@@ -13,14 +13,15 @@ from analysis.modelling.parameters import Parameter
 AGREEMENT = 0.01
 """Starts agree when their log likelihoods are this close."""
 
-_SPREAD = 1.3
+_SPREAD = 1.7
+"""How much wider than the prior the starts lie."""
+_ALONG = (0.01, 0.15, 0.5, 0.99)
+"""Where, between its bounds, the second look puts a parameter."""
+_SAME_PLACE = 0.05
+"""In units of the search, as are the two longest steps."""
+_LONG_STEP, _SHORT_STEP = 1.0, 0.08
 _MAX_STEPS = 60
-_LONGEST_STEP = 0.5
-_SETTLED = 1e-3
-_POLISHED = 2
-_REDRAW = 4
-_DAMP = 0.3
-_MARGIN = 1.0
+_MAX_POLISHED = 3
 
 
 class Scores(NamedTuple):
@@ -43,17 +44,26 @@ class Optimum:
     on_bound: list[str]
 
 
-class _Scale:
-    """Where the search runs: each parameter's prior is one unit wide, and is stretched near a bound.
+class _Peaks(NamedTuple):
+    points: np.ndarray
+    heights: np.ndarray
 
-    It is a logit whose ends lie a little outside the bounds, so that a fit can reach those.
+    @property
+    def best(self) -> np.ndarray:
+        return self.points[self.heights.argmax()]
+
+
+class _Scale:
+    """The units of the search. Each parameter's prior is one wide.
+
+    The scale is a logit whose ends lie a little outside the bounds, so that a fit can reach those.
     """
 
     def __init__(self, parameters: Sequence[Parameter]) -> None:
         self.low, self.high = np.array([(p.low, p.high) for p in parameters], float).T
         usual = np.array([p.usual for p in parameters], float).T
-        self._start = self.low - _MARGIN * (usual[0] - self.low)
-        self._width = self.high + _MARGIN * (self.high - usual[1]) - self._start
+        self._start = self.low - (usual[0] - self.low)
+        self._width = self.high + (self.high - usual[1]) - self._start
         self._unit = np.ptp(special.logit((usual - self._start) / self._width), axis=0)
         self.lowest, self.highest = self.points(self.low), self.points(self.high)
 
@@ -88,41 +98,47 @@ def informed_starts(parameters: Sequence[Parameter], n: int, seed: int) -> np.nd
 def maximise(
     likelihood: Likelihood, named: Mapping[str, Parameter], starts: int, seed: int
 ) -> Optimum:
-    """Climb from each start, look for a higher peak near the best, and polish the best two.
-
-    The second look redraws only the parameters with many peaks.
-    """
+    """Climb from each start, look for a higher peak beside the best, and polish the highest."""
     parameters = list(named.values())
     scale = _Scale(parameters)
-    first = scale.points(informed_starts(parameters, starts, seed))
-    points, heights = _climb(likelihood, scale, first)
-    many_peaks = np.array([parameter.many_peaks for parameter in parameters])
-    if many_peaks.any() and starts >= _REDRAW:
-        redrawn = scale.points(informed_starts(parameters, starts // _REDRAW, seed + 1))
-        nearby = np.where(many_peaks, redrawn, points[heights.argmax()])
-        more_points, more_heights = _climb(likelihood, scale, nearby)
-        points, heights = np.vstack([points, more_points]), np.append(heights, more_heights)
-    for place in np.argsort(-heights, kind="stable")[:_POLISHED]:
-        if np.isfinite(heights[place]):
-            points[place], heights[place] = _polish(likelihood, scale, points[place])
+    first = _climb(likelihood, scale, scale.points(informed_starts(parameters, starts, seed)))
+    second = _climb(likelihood, scale, _beside(first.best, parameters, scale), beside=first)
+    peaks = _Peaks(*map(np.concatenate, zip(first, second, strict=True)))
+    _polish_highest(likelihood, scale, peaks)
 
-    point = points[heights.argmax()]
-    on_bound = np.minimum(point - scale.lowest, scale.highest - point) < 1e-6
+    on_bound = np.minimum(peaks.best - scale.lowest, scale.highest - peaks.best) < 1e-6
     return Optimum(
-        loglik=float(heights.max()),
-        values=dict(zip(named, scale.values(point).tolist(), strict=True)),
-        starts_agreeing=int((heights[:starts] >= heights.max() - AGREEMENT).sum()),
+        loglik=float(peaks.heights.max()),
+        values=dict(zip(named, scale.values(peaks.best).tolist(), strict=True)),
+        starts_agreeing=int((peaks.heights[:starts] >= peaks.heights.max() - AGREEMENT).sum()),
         on_bound=[name for name, stuck in zip(named, on_bound, strict=True) if stuck],
     )
 
 
+def _beside(best: np.ndarray, parameters: Sequence[Parameter], scale: _Scale) -> np.ndarray:
+    """Move one parameter at a time: those that have many peaks, or all if none is known to."""
+    marked = [place for place, parameter in enumerate(parameters) if parameter.many_peaks]
+    moved = []
+    for share in _ALONG:
+        far = scale.points(scale.low + share * (scale.high - scale.low))
+        for place in marked or range(len(best)):
+            moved.append(np.where(np.arange(len(best)) == place, far, best))
+    points = np.array(moved)
+    return points[np.abs(points - best).max(axis=1) > 2 * _SAME_PLACE]
+
+
 def _climb(
-    likelihood: Likelihood, scale: _Scale, starts: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Take damped scoring steps (Levenberg and Marquardt's) from all the starts at once."""
+    likelihood: Likelihood, scale: _Scale, starts: np.ndarray, beside: _Peaks | None = None
+) -> _Peaks:
+    """Take damped scoring steps (Levenberg and Marquardt's) from all the starts at once.
+
+    A climb ends once its next step promises little, beside how far it is behind the best. Those
+    ``beside`` known peaks take short steps, so as to skip none, and end if they reach the best.
+    """
     points, identity = starts.copy(), np.eye(starts.shape[1])
     heights, gradients, informations = scale.scores(likelihood, points)
-    damping, going = np.full(len(points), _DAMP), np.flatnonzero(np.isfinite(heights))
+    longest, known = (_SHORT_STEP, beside.heights.max()) if beside else (_LONG_STEP, -np.inf)
+    damping, going = np.full(len(points), 0.3), np.flatnonzero(np.isfinite(heights))
     for _ in range(_MAX_STEPS):
         if not len(going):
             break
@@ -131,30 +147,39 @@ def _climb(
         curvature = informations[going] * is_free[:, None] * is_free[..., None]
         curvature += damping[going, None, None] * identity * (curvature + 1)
         step = np.linalg.solve(curvature, (gradient * is_free)[..., None])[..., 0]
-        promised = (step * gradient).sum(axis=1)
-        there = np.clip(
-            here + step.clip(-_LONGEST_STEP, _LONGEST_STEP), scale.lowest, scale.highest
-        )
+        there = np.clip(here + step.clip(-longest, longest), scale.lowest, scale.highest)
         found = scale.scores(likelihood, there)
 
-        gained = found.loglik - heights[going]
-        better = gained > 0
-        moved = going[better]
+        promised, gained = (step * gradient).sum(axis=1), found.loglik - heights[going]
+        better, moved = gained > 0, going[gained > 0]
         points[moved], heights[moved] = there[better], found.loglik[better]
         gradients[moved], informations[moved] = found.gradient[better], found.information[better]
-        damping[going] = np.where(
-            gained > 0.15 * promised, damping[going] / 4, damping[going] * 3 + 0.05
-        )
-        going = going[promised > _SETTLED]
-    return points, heights
+        bolder, warier = np.maximum(damping[going] / 4, 1e-9), damping[going] * 3 + 0.05
+        damping[going] = np.where(gained > 0.15 * promised, bolder, warier)
+
+        behind = max(known, heights.max()) - heights[going]
+        goes_on = promised > np.maximum(AGREEMENT / 5, 0.04 * behind)
+        if beside:
+            is_elsewhere = np.abs(points[going] - beside.best).max(axis=1) > _SAME_PLACE
+            goes_on &= is_elsewhere | (heights[going] > known)
+        going = going[goes_on]
+    return _Peaks(points, heights)
 
 
-def _polish(likelihood: Likelihood, scale: _Scale, start: np.ndarray) -> tuple[np.ndarray, float]:
+def _polish_highest(likelihood: Likelihood, scale: _Scale, peaks: _Peaks) -> None:
+    """Finish with L-BFGS-B from each distinct peak that might still prove the highest."""
+
     def cost(point: np.ndarray) -> tuple[float, np.ndarray]:
         scores = scale.scores(likelihood, point[None])
         return min(-scores.loglik[0], 1e12), -scores.gradient[0]
 
-    bounds = optimize.Bounds(scale.lowest, scale.highest)
-    point = optimize.minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-    # A failed line search steps back, so the last cost may not be this point's.
-    return point, -cost(point)[0]
+    bounds, tried = optimize.Bounds(scale.lowest, scale.highest), list[np.ndarray]()
+    contenders = np.flatnonzero(peaks.heights > peaks.heights.max() - 1)
+    for place in sorted(contenders, key=lambda place: -peaks.heights[place]):
+        start = peaks.points[place].copy()
+        is_new = all(np.abs(start - other).max() > _SAME_PLACE for other in tried)
+        if is_new and len(tried) < _MAX_POLISHED:
+            tried.append(start)
+            point = optimize.minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+            # A failed line search steps back, so the last cost may not be this point's.
+            peaks.points[place], peaks.heights[place] = point, -cost(point)[0]

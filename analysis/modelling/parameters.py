@@ -31,7 +31,8 @@ class Parameter:
     fixed
         Its value until a variant of the model frees it.
     many_peaks
-        Whether the likelihood often has several peaks along it, so that more starts are needed.
+        Whether the likelihood often has several peaks along it. The search looks again along those
+        parameters, or along all if none is marked.
     within
         ``set_size``, to search only between the data's smallest and largest.
     phase
@@ -75,10 +76,10 @@ class Parameter:
         return (self.low + margin, self.high - margin) if self.prior is None else self.prior
 
     def checked(self, name: str, value: Any) -> float:
-        if not _is_number(value) or not self.low <= value <= self.high:
-            raise InputError(f"{name} is {value}, outside its bounds of {self.low} to {self.high}.")
         if self.switch and value not in (self.low, self.high):
             raise InputError(f"{name} is a switch, so it must be {self.low} or {self.high}.")
+        if not _is_number(value) or not self.low <= value <= self.high:
+            raise InputError(f"{name} is {value}, outside its bounds of {self.low} to {self.high}.")
         return float(value)
 
     def from_prior(self, z: np.ndarray) -> np.ndarray:

@@ -170,6 +170,7 @@ def _define_total(function: Any, combine: Any) -> None:
         return reduce(lambda so_far, cell: apply(builder, (so_far, cell)), cells)
 
 
+_function: Any
 for _function in (*_ARITHMETIC, np.minimum, np.maximum):
     _define_pair(_function, lambda x, y: _row_among(x, y))
 for _function in _ARITHMETIC.values():
@@ -186,6 +187,14 @@ overload_method(Row, "max")(lambda row: lambda row: max(row))
 overload_method(Row, "min")(lambda row: lambda row: min(row))
 overload_method(Row, "mean")(lambda row: lambda row: sum(row) / len(row))
 overload_method(Row, "copy")(lambda row: lambda row: row * 1)
+
+
+@overload(np.clip, jit_options={"forceinline": True})
+def _clip(x: Any, low: Any, high: Any) -> Any:
+    def clip(x: Any, low: Any, high: Any) -> Any:
+        return np.minimum(np.maximum(x, low), high)
+
+    return clip if x == dual or isinstance(x, Row) else None
 
 
 # Reading and setting.

@@ -97,8 +97,8 @@ def _cross_validation(fits: pd.DataFrame) -> str:
     lacking = sorted(set(fits.participant[fits.cv_loglik.isna()]))
     return (
         "CV is the log likelihood of each block under a fit to the other blocks, summed. It takes "
-        f"in {fits.cv_trials.sum() / fits.n_trials.sum():.0%} of the answers, since a block is held "
-        "out only if another is of its kind."
+        f"in {fits.cv_trials.sum() / fits.n_trials.sum():.0%} of the answers, since a block is "
+        "held out only if another is of its kind."
         + (f" These people have no such block: {', '.join(lacking)}." if lacking else "")
     )
 

@@ -101,7 +101,7 @@ class Model:
     def _check(self, name: str, term: str, value: Any) -> None:
         declared = self.terms[term]
         if not isinstance(value, str) or declared.switch:
-            declared.checked(f"{name}'s {term}", -1 if isinstance(value, str) else value)
+            declared.checked(f"{name}'s {term}", value)
         elif not _NAME.fullmatch(value):
             raise InputError(
                 f"{name}'s {term} is '{value}', which is not a parameter's name. A number takes no "
@@ -156,7 +156,7 @@ def model(
     rewards
         The only rewards that it is meant for; by default any.
     options
-        Variants that can follow its name after a plus sign, each with the arguments of `Model.vary`.
+        What can follow its name after a plus sign, each with the arguments of `Model.vary`.
 
     Returns
     -------

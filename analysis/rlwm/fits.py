@@ -88,7 +88,7 @@ def fit(
             raise InputError(
                 f"These data cannot identify {model.name}: {next(iter(faults.values()))}."
             )
-        described = {"model": model.name, "variant": variant_of(model, cells)}
+        described: dict[str, Any] = {"model": model.name, "variant": variant_of(model, cells)}
         described |= {"test_phase": model.test_phase, "interaction": model.interaction}
         for person in (person for person, fault in faults.items() if not fault):
             rows.append({**labels, "participant": person, **described})
@@ -128,7 +128,7 @@ def models_to_fit(
     design = Design.of_trials(trials)
     suited = [
         model
-        for model in resolve(design.to_fit(), **switches)
+        for model in resolve(design.to_fit(), None, **switches)
         if model.name not in own
         and all(getattr(model, name) for name, on in switches.items() if on)
     ]
@@ -208,7 +208,7 @@ def _fault(model: Model, problem: Problem) -> str | None:
         if _differs(model, term, any_cells) and not _differs(model, term, choices.cells):
             return f"its {term} differs between conditions, and the data have none to compare"
     scores = problem.likelihood()(informed_starts(list(parameters.values()), 3, 0))
-    has_effect = scores.gradient.any(axis=0)
+    has_effect = np.abs(scores.gradient).sum(axis=0) != 0
     if inert := [name for name, used in zip(parameters, has_effect, strict=True) if not used]:
         return f"{', '.join(inert)} would have no effect on the likelihood"
     return None

@@ -22,7 +22,7 @@ def variant_of(model: Model, cells: Sequence[Cell]) -> str:
     model = model.for_cells(cells)
     with suppress(InputError):
         switches = {name: getattr(model, name) for name in SWITCHES}
-        named = get_model(model.name, **switches).for_cells(cells)
+        named = get_model(model.name, None, **switches).for_cells(cells)
         if model.is_shipped and (named.family, named.fills) == (model.family, model.fills):
             return ""
     variant: dict[str, Any] = {"of": model.family, "terms": {}}
@@ -58,7 +58,7 @@ def model_of(row: Mapping[str, Any], given: Sequence[Model] = ()) -> Model:
     for term, fill in terms.items():
         if isinstance(fill, list):
             terms[term] = {Cell(condition, size): value for condition, size, value in fill}
-    return get_model(declared.vary(name, **terms), **switches)
+    return get_model(declared.vary(name, **terms), None, **switches)
 
 
 def each_model(
@@ -68,9 +68,7 @@ def each_model(
     labels = [name for name in ("model", "variant", *SWITCHES) if name in fits]
     # Read back from a file, the ID 007 has become the number 7.
     ids = {id_key(str(person)): person for person in people}
-    fits = fits.assign(
-        participant=[ids.get(id_key(as_typed(str(who)))) for who in fits.participant]
-    )
+    fits = fits.assign(participant=fits.participant.map(str).map(as_typed).map(id_key).map(ids))
     fits = fits[fits.participant.notna()].fillna(dict.fromkeys(set(labels) & {"variant"}, ""))
     if fits.empty:
         raise InputError("None of these fits is of a participant in these trials.")

@@ -3,7 +3,6 @@
 import traceback
 from typing import Any
 
-import numba
 import numpy as np
 
 from analysis.rlwm import kernel
@@ -41,11 +40,11 @@ def compare(rule: kernel.Rule, plain: np.ndarray, compiled: np.ndarray) -> None:
         )
 
 
-def not_compiled(rule: kernel.Rule, error: numba.core.errors.NumbaError) -> InputError:
+def not_compiled(rule: kernel.Rule, error: Exception) -> InputError:
     return rule.function.mistake(
         "this cannot be compiled. A model can do arithmetic on numbers and on one row at a time, "
-        "and can set only the cells of its tables and traces. The manual's page on extending "
-        "lists the functions that it can call.",
+        "and can set only the cells of its tables and traces. docs/own-model.md lists "
+        "the functions that it can call.",
         rule.function.line_in(error),
     )
 

@@ -116,7 +116,7 @@ def accuracy_check(replay: Replay) -> pd.DataFrame:
 def error_check(replay: Replay) -> pd.DataFrame:
     model, rows, actions = replay
     in_learning = (rows.phase == "learning").to_numpy()
-    rows, parts = rows[in_learning], {}
+    rows, parts = rows[in_learning], dict[str, pd.Series]()
     for name, played in {"observed": None, "predicted": actions[:, in_learning]}.items():
         people = errors.by_person(rows, played).groupby("set_size").avoidance
         parts |= {name: people.mean(), f"{name}_sem": people.sem()}

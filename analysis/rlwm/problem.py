@@ -1,10 +1,9 @@
 """One person's trials under one model: their likelihood, the model's values, and new runs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numba
 import numpy as np
 
 from analysis.modelling.duals import LANES
@@ -146,13 +145,14 @@ class Problem:
     def _new_outputs(self) -> np.ndarray:
         return np.zeros((len(self.choices.trials), 1 + len(self.rule.values)))
 
-    def _call(self, loop: Callable[..., None], *arrays: np.ndarray) -> None:
+    def _call(self, loop: Any, *arrays: np.ndarray) -> None:
         try:
             loop(*arrays)
-        except numba.core.errors.NumbaError as error:
-            raise mistakes.not_compiled(self.rule, error) from error
+        except OSError:  # From numba's cache, and no fault of the model's.
+            raise
         except Exception as error:
-            raise mistakes.failed(self.rule, error) from error
+            explain = mistakes.failed if loop.signatures else mistakes.not_compiled
+            raise explain(self.rule, error) from error
 
 
 def check_rewards(model: Model, rewards: np.ndarray) -> None:

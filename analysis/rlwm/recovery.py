@@ -32,7 +32,8 @@ def recover(
     """Simulate people from each model on a study's plans, and fit every model to each.
 
     ``models`` are by default those in ``model_file``, or with none the rivals that suit the
-    protocol, such as the paper's six. The other parameters are those of `simulate_trials` and `fit`.
+    protocol, such as the paper's six. The other parameters are those of `simulate_trials` and
+    `fit`.
 
     Returns the fits, with the ``generating`` model and, where that is the fitted one, each
     parameter's ``true_`` value.

@@ -18,10 +18,11 @@ def read_matrix(path: Path, raw: bytes) -> Iterator[list[str]]:
     """Return the header and then the rows. With no names, columns are called 1, 2 and so on."""
     from scipy.io import loadmat, whosmat
 
+    file: Any = io.BytesIO(raw)
     try:
-        listed = whosmat(io.BytesIO(raw))
+        listed = whosmat(file)
         check_size(path, 8 * sum(math.prod(shape) for _, shape, _ in listed))
-        variables = loadmat(io.BytesIO(raw))
+        variables = loadmat(file)
     except InputError:
         raise
     except NotImplementedError as error:

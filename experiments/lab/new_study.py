@@ -120,8 +120,8 @@ def add_experiment(
 ) -> list[Path]:
     """Add an experiment that starts as a copy of another, and return its files, to be edited.
 
-    ``template`` is a shipped experiment or template, or else one of the study's own. With ``own_script`` the
-    script is copied too, and the new protocol runs that copy.
+    ``template`` is a shipped experiment or template, or else one of the study's own. With
+    ``own_script`` the script is copied too, and the new protocol runs that copy.
     """
     if not study.initialised:
         raise InputError(f"{study.root} is not a study yet. Make it one with: cuelab init")

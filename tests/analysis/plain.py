@@ -1,4 +1,4 @@
-"""The RLWM likelihood in slow, plain Python. It shares nothing with the kernel that it guards."""
+"""The RLWM likelihoods in slow, plain Python. They share nothing with the code that they guard."""
 
 import math
 
@@ -80,3 +80,30 @@ def plain_log_likelihood(
         if answered and (reward or not reward_only):
             w[s][a] = reward
     return total
+
+
+def plain_habit(rows, k, alpha, rho, capacity, decay, perseveration, epsilon, bias):
+    """Yield each answer's probability, Q and prediction error under ``wm_habit`` with k keys."""
+    block = None
+    for row in rows:
+        n, s = row["set_size"], row["stimulus"] - 1
+        if row["block"] != block:
+            block, last = row["block"], None
+            q, w = ([[1 / k] * k for _ in range(n)] for _ in range(2))
+        if math.isnan(row["action"]):
+            continue
+        a, reward = int(row["action"]) - 1, row["reward"]
+        slow, fast = (
+            softmax([x + perseveration * (key == last) for key, x in enumerate(table[s])], 25)[a]
+            for table in (q, w)
+        )
+        weight = rho * min(1, capacity / n)
+        yield (
+            (1 - epsilon) * (weight * fast + (1 - weight) * slow) + epsilon / k,
+            q[s][a],
+            1 - q[s][a],
+        )
+        q[s][a] += alpha * (1 if reward else bias) * (1 - q[s][a])
+        w = [[x + decay * (1 / k - x) for x in values] for values in w]
+        w[s][a] += (1 if reward else bias) * (reward - w[s][a])
+        last = a

@@ -11,7 +11,8 @@ from analysis.modelling.fits import parameter_columns
 from analysis.modelling.fitting import maximise
 from analysis.modelling.model_selection import select_models
 from analysis.rlwm import fits as fits_module
-from analysis.rlwm.likelihood import Choices, Problem
+from analysis.rlwm.choices import Choices
+from analysis.rlwm.problem import Problem
 from conditions.errors import InputError
 
 SERIAL = Workers(jobs=1)
@@ -50,7 +51,7 @@ def test_results_do_not_depend_on_jobs_or_on_who_else_is_fitted(trials):
 def test_superfree_by_condition_is_no_worse_than_all_at_once(trials):
     problem = Problem.of(Choices.of(trials[trials.participant == "1"]), rlwm.MODELS["superfree"])
     assert [len(part.layout.parameters) for part in problem.independent_parts()] == [7, 7, 7]
-    joint = maximise(problem.objective(), problem.layout.parameters, 5, 0)
+    joint = maximise(problem.likelihood(), problem.layout.parameters, 5, 0)
     assert fits_module.fit_problem(problem, 20, 0)["loglik"] >= joint.loglik - 0.01
 
 
@@ -87,13 +88,17 @@ def test_a_stopped_run_keeps_its_fits_and_never_reuses_a_stale_one(trials, tmp_p
 
 def test_only_identifiable_models_are_fitted(trials):
     standard = trials[(trials.condition == "standard") & (trials.phase == "learning")]
-    assert set(rlwm.fit(standard, starts=1, workers=SERIAL).model) == {"rlwm", "rl_only", "wm_only"}
+    one_size = standard[standard.set_size == 3]
+    assert set(rlwm.fit(one_size, starts=1, workers=SERIAL).model) == {"rlwm", "rl_only", "wm_only"}
     for data, model, options, message in [
         (standard, "wm_decay", {}, "cannot identify wm_decay: its decay differs"),
         (trials[trials.set_size == 3], "rlwm_weight", {}, "cannot identify rlwm_weight"),
         (trials, "wm_only+alpha_neg", {}, "alpha_neg would have no effect"),
         (trials, "wm_only", {"test_phase": True}, "no values that last"),
         (standard, "rlwm", {"test_phase": True}, "no test trials"),
+        (one_size, "wm_habit", {}, "capacity needs more than one set size"),
+        (trials, "wm_habit", {"test_phase": True}, "no account of the test phase"),
+        (trials, "wm_habit", {"interaction": True}, "no interaction"),
         (trials.head(5), "rlwm", {}, "5 answers"),
         (trials.assign(source=trials.participant), "rlwm", {}, "mix sources"),
     ]:
@@ -164,7 +169,7 @@ def test_the_published_fits_give_the_papers_numbers(published):
 
 def test_on_real_people_rlwm_beats_either_process_alone(collins):
     people = collins[collins.participant.isin(list("12345678"))]
-    fits = rlwm.fit(people, starts=5, workers=SERIAL)
+    fits = rlwm.fit(people, ["rlwm", "rl_only", "wm_only"], starts=5, workers=SERIAL)
     comparison = rlwm.compare_models(fits).set_index("model")
     assert (
         comparison.reference.iloc[0] == "rlwm"

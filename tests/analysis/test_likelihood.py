@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.optimize import minimize
 
-from analysis.modelling.fitting import descend, informed_starts
+from analysis.modelling.fitting import informed_starts
 from analysis.rlwm import MODELS, log_likelihood
-from analysis.rlwm.likelihood import Choices, Problem
-from analysis.rlwm.models import OPTIONS, get_model
+from analysis.rlwm.choices import Choices
+from analysis.rlwm.models.names import get_model, options_of
+from analysis.rlwm.problem import Problem
 from conditions.errors import InputError
 from tests.analysis.plain import plain_log_likelihood
 
@@ -21,12 +21,12 @@ PARAMS = {
     "perseveration": 0.002,
     "epsilon": 0.05,
 }
-variations = given(
-    st.sampled_from(list(MODELS)),
-    st.lists(st.sampled_from(list(OPTIONS)), max_size=4, unique=True),
-    st.booleans(),
-    st.integers(0, 1000),
-)
+OPTIONS = [
+    *("interaction", "alpha_neg", "tau", "no_perseveration", "wm_reward_only"),
+    *(f"{term}_by_condition" for term in ("interaction", "alpha", "alpha_neg", "decay", "omega")),
+    *("perseveration_by_condition", "epsilon_by_condition", "tau_by_condition"),
+]
+PAPERS = [name for name, model in MODELS.items() if model.family == "rlwm"]
 
 
 @pytest.fixture(scope="module")
@@ -55,17 +55,19 @@ def test_every_reference_record_matches(reference, trials, file, option):
 def somewhere(person, name, options, test_phase, seed):
     model = get_model("+".join([name, *options]), test_phase=test_phase)
     problem = Problem.of(Choices.of(person), model)
-    return model, problem, informed_starts(problem.layout.parameters.values(), 1, seed)[0]
+    return model, problem, informed_starts(list(problem.layout.searched.values()), 1, seed)[0]
 
 
 @settings(max_examples=80)
-@variations
+@given(
+    st.sampled_from(PAPERS),
+    st.lists(st.sampled_from(OPTIONS), max_size=4, unique=True),
+    st.booleans(),
+    st.integers(0, 1000),
+)
 def test_any_options_match_the_plain_likelihood(person, name, options, test_phase, seed):
     model, problem, point = somewhere(person, name, options, test_phase, seed)
-    params = {
-        k: p.from_search(x)
-        for (k, p), x in zip(problem.layout.parameters.items(), point, strict=True)
-    }
+    params = dict(zip(problem.layout.parameters, point, strict=True))
     expected = plain_log_likelihood(
         person[test_phase | (person.phase == "learning")].to_dict("records"),
         params,
@@ -75,28 +77,28 @@ def test_any_options_match_the_plain_likelihood(person, name, options, test_phas
         reward_only="wm_reward_only" in options,
     )
     assert log_likelihood(person, model, params) == pytest.approx(expected, abs=1e-8)
-    assert -problem.objective()(point)[0] == pytest.approx(expected, abs=1e-8)
 
 
-@settings(max_examples=150)
-@variations
-def test_gradients_match_finite_differences(person, name, options, test_phase, seed):
+@settings(max_examples=200)
+@given(st.sampled_from(list(MODELS)), st.data(), st.booleans(), st.integers(0, 1000))
+def test_gradients_match_finite_differences(person, name, data, test_phase, seed):
+    offered = [option for option in options_of(MODELS[name]) if not option.startswith("no_")]
+    options = data.draw(st.lists(st.sampled_from(offered), max_size=4, unique=True))
     _, problem, point = somewhere(person, name, options, test_phase, seed)
-    objective, step = problem.objective(), 1e-6
-    differences = [
-        (objective(point + h)[0] - objective(point - h)[0]) / (2 * step)
-        for h in step * np.eye(len(point))
-    ]
-    assert objective(point)[1] == pytest.approx(differences, rel=1e-4, abs=1e-4)
+    likelihood, steps = problem.likelihood(), 1e-7 * np.eye(len(point))
+    differences = (likelihood(point + steps).loglik - likelihood(point - steps).loglik) / 2e-7
+    assert likelihood(point[None]).gradient[0] == pytest.approx(differences, rel=1e-4, abs=1e-4)
 
 
-def test_our_stepping_of_l_bfgs_b_is_scipys(person):
-    _, problem, _ = somewhere(person, "wm_decay", [], False, 0)
-    parameters = problem.layout.parameters.values()
-    bounds = np.array([(p.to_search(p.low), p.to_search(p.high)) for p in parameters])
-    for start in informed_starts(parameters, 5, 0):
-        theirs = minimize(problem.objective(), start, method="L-BFGS-B", jac=True, bounds=bounds)
-        assert descend(problem.objective(), start, bounds)[1] == pytest.approx(theirs.x, abs=1e-12)
+@pytest.mark.parametrize("name", ["rl_credit_assignment", "rl_decision_confusion"])
+def test_a_mechanism_that_is_skipped_at_zero_still_has_its_slope_there(person, name):
+    _, problem, point = somewhere(person, name, [], False, 0)
+    place = [n.endswith("_text") for n in problem.layout.parameters].index(True)
+    points = np.array([point, point])
+    points[:, place] = 0, 1e-8
+    scores = problem.likelihood()(points)
+    assert abs(scores.gradient[0, place]) > 1
+    assert scores.gradient[0, place] == pytest.approx(np.diff(scores.loglik)[0] / 1e-8, rel=1e-3)
 
 
 def test_a_user_declares_a_model_in_one_line(person):
@@ -123,12 +125,11 @@ def test_other_set_sizes_match_the_plain_likelihood(collins):
     ("model", "change", "message"),
     [
         ("rlvm", {}, "Unknown model 'rlvm'. Did you mean 'rlwm'"),
-        ("rlwm+lapse", {}, "option 'lapse'"),
+        ("rlwm+lapse", {}, "option for rlwm: 'lapse'"),
         ("rlwm", {"alhpa": 0.1}, "'alhpa'"),
         ("rlwm", {"decay": 1.2}, "decay is 1.2, outside"),
         ("rlwm", {"decay": float("nan")}, "No value was given for decay"),
         ("wm_decay", {}, "'decay'"),
-        (MODELS["rlwm"].vary("odd", tau=3), {}, "odd's tau is 3"),
     ],
 )
 def test_a_mistake_is_named(person, model, change, message):
@@ -136,10 +137,33 @@ def test_a_mistake_is_named(person, model, change, message):
         log_likelihood(person, model, PARAMS | change)
 
 
+@pytest.mark.parametrize(
+    ("fills", "message"),
+    [
+        ({"tau": 3}, "odd's tau is 3"),
+        ({"omega": "rho*min(1,K/{set_size})"}, "a formula belongs in"),
+        ({"epsilon": "0.05"}, "A number takes no quotes"),
+        ({"epsilon": "epsilon_{block}"}, "not a parameter's name"),
+        ({"epsilon": lambda condition, size: "1/3"}, "not a parameter's name"),
+        ({"epsilon": None}, "epsilon is None"),
+        ({"wm_on_error": 0.5}, "a switch"),
+        ({"wm_on_error": "stores"}, "a switch"),
+        ({"interaction": "interaction"}, "fits.csv has a column 'interaction'"),
+        ({"decay": "aic"}, "fits.csv has a column 'aic'"),
+        ({"decay": "perseveration"}, "different bounds"),
+        ({"lapse": 0}, "Unknown term"),
+    ],
+)
+def test_a_variant_that_cannot_be_meant_is_refused(person, fills, message):
+    with pytest.raises(InputError, match=message):
+        log_likelihood(person, MODELS["rlwm"].vary("odd", **fills), PARAMS)
+
+
 def test_trials_that_would_overrun_the_kernel_are_refused(person, trials):
     for faulty in (
         person.assign(stimulus=person.stimulus + 1),
         person.assign(action=4),
+        person.assign(n_actions=2),
         person.assign(action=0),
         trials,
     ):

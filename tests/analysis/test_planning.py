@@ -12,6 +12,7 @@ from analysis.modelling.parallel import run_tasks
 from conditions.study.folder import Study
 from experiments.lab.new_study import init_study
 from tests.studies import edit
+from tests.test_docs import blocks
 
 SERIAL = Workers(jobs=1)
 
@@ -122,7 +123,10 @@ def square_unless_first_to_reach_seven(number, marker):
 
 @pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_numbers_and_survives_a_killed_worker(cluster, tmp_path):
+    own = tmp_path / "my_model.py"
+    own.write_text(blocks("docs/own-model.md", "python")[0], encoding="utf-8")
     for compute in (
+        lambda workers: rlwm.recover("rlwm-exp1", 3, model_file=own, starts=2, workers=workers),
         lambda workers: rlwm.recover(
             "rlwm-exp1", 3, models=["rlwm", "rl_only"], starts=2, workers=workers
         ),

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from analysis import rlwm
-from analysis.rlwm.models import MAIN
+from analysis.rlwm.models.similarity import MAIN
 
 PEOPLE_PER_MODEL = 5
 

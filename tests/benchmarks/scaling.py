@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 
 from analysis.rlwm import simulate_trials
-from analysis.rlwm.models import MAIN
+from analysis.rlwm.models.similarity import MAIN
 
 
 def measure(*arguments):

@@ -5,7 +5,14 @@ import time
 import pytest
 
 from conditions.study.session import StoredSession
-from tests.studies import last_attempts, rows, run_virtual, short_study, study_with_forms
+from tests.studies import (
+    last_attempts,
+    own_design,
+    rows,
+    run_virtual,
+    short_study,
+    study_with_forms,
+)
 from tests.window.screen import ROOT, finish, puppet
 
 pytestmark = pytest.mark.window
@@ -35,6 +42,23 @@ def test_a_script_in_a_real_window_records_what_a_virtual_run_does(
         assert set(real.table("test").rating) == {0, 10, 35}
     else:
         assert real.table("learning").rt.dropna().between(0.1, 0.6).all()
+
+
+@pytest.mark.parametrize(
+    ("template", "keys"), [("rlwm-classic", ["k", "l"]), ("rlwm-probabilistic", ["j", "k", "l"])]
+)
+def test_two_keys_and_probabilistic_rewards_run_in_a_real_window(display, tmp_path, template, keys):
+    real, twin = (
+        own_design(short_study(tmp_path / name), "ours", template, short=True, keys=keys)
+        for name in ("real", "twin")
+    )
+    command = ["run_session.py", "run", "ours", "--participant", "001", "--study", real.root]
+    finish(puppet(display, *command))
+    recorded = rows(real.home("ours") / "001")
+    assert recorded == rows(run_virtual(twin, "ours").folder)
+    answered = [row for row in recorded["learning"] if row["action"]]
+    assert {row["n_actions"] for row in answered} == {str(len(keys))}
+    assert any(row["reward"] != row["correct"] for row in answered) == (len(keys) == 3)
 
 
 @pytest.mark.parametrize(

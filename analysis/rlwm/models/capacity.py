@@ -6,7 +6,7 @@ from analysis.rlwm.declaring import Parameter, forget, model, softmax
 from analysis.rlwm.kernel import Trial
 
 BETA = 25
-ALPHA = Parameter(0, 1, "The slow learner's rate", prior=(0.005, 0.2))
+ALPHA = Parameter(0, 1, "The slow learner's rate", prior=(0.02, 0.3), many_peaks=True)
 DECAY = Parameter(0, 1, "WM's decay per trial", prior=(0.03, 0.6), many_peaks=True)
 PERSEVERATION = Parameter(-1, 1, "Repeating the last key", prior=(-0.03, 0.04))
 EPSILON = Parameter(0, 1, "The share of random answers", prior=(0.005, 0.15))

@@ -25,7 +25,9 @@ class Design:
     def of_trials(cls, trials: pd.DataFrame) -> "Design":
         learning = trials[(trials.phase == "learning") & trials.action.notna()]
         misleading = (rewards(learning) > 0) != (learning.action == learning.correct_action)
-        return cls(learning.condition.nunique(), learning.set_size.nunique(), misleading.any())
+        return cls(
+            learning.condition.nunique(), learning.set_size.nunique(), bool(misleading.any())
+        )
 
     @classmethod
     def of_protocol(cls, learning: Learning) -> "Design":
