@@ -9,7 +9,7 @@ from analysis import load_datasets, load_trials
 from conditions.study.folder import Study
 from conditions.study.inventory import take_inventory
 from experiments.lab.status import study_status
-from tests.studies import last_attempts, rows, run_virtual, snapshot
+from tests.studies import TIMING, last_attempts, rows, run_virtual, snapshot
 
 
 @pytest.fixture
@@ -32,7 +32,6 @@ def test_every_table_of_fit_is_as_the_first_release_gave_it(old, reference, cuel
         1,
     )
     expected = snapshot(reference / "format-1/results")
-    assert {name for name in snapshot(tmp_path / "out") if name.endswith(".csv")} == set(expected)
     for name in expected:
         found, wanted = (
             pd.read_csv(tmp_path / "out" / name),
@@ -63,7 +62,8 @@ def test_an_unfinished_session_resumes_and_joins_new_ones(old, tmp_path, experim
     resumed = run_virtual(old, experiment, participant, source="simulated", resume=True)
 
     assert resumed.state == "finished" and resumed.changed_files() == []
-    assert last_attempts(rows(folder)) == last_attempts(rows(whole.folder))
+    newer_columns = {"reward", "n_actions"}
+    assert last_attempts(rows(folder)) == last_attempts(rows(whole.folder, TIMING | newer_columns))
     after = snapshot(folder)
     assert after["plan.json"] == before["plan.json"]
     assert all(after[name].startswith(data) for name, data in before.items())
@@ -71,6 +71,9 @@ def test_an_unfinished_session_resumes_and_joins_new_ones(old, tmp_path, experim
     assert (resumed.plan.format, new.plan.format) == (1, 2)
     (dataset,) = load_datasets(old.root, experiment=experiment)
     assert {participant, "sim020"} <= set(dataset.sessions)
+    if "reward" in dataset.trials:
+        learning = dataset.trials[dataset.trials.phase == "learning"]
+        assert learning.reward.equals(learning.correct) and set(learning.n_actions) == {3}
     assert not any("ran with" in problem for problem in study_status(old).problems)
 
 

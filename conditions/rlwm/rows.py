@@ -190,6 +190,8 @@ def _with_n_actions(path: Path, rows: pd.DataFrame) -> pd.DataFrame:
         cause = "action is {action}, which is never the correct one; if it is a key, give n_actions"
         if own.groupby([*PERSON, "block", "stimulus"]).ngroups >= _ENOUGH_STIMULI:
             refuse(path, own, stray, cause + ", and if it is a miss, list it in a --mapping")
+        elif stray.any():
+            note(rows, f"Action {own.action[stray].max():g} is never correct, but counts as a key.")
     return rows.assign(n_actions=given.fillna(counted))
 
 

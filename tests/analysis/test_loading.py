@@ -17,7 +17,7 @@ def table(reference):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"action": 4}, "row 5: action is 4"),
+        ({"action": 7}, "row 5: action is 7"),
         ({"action": -1}, "row 5: action is -1"),
         ({"correct_action": 0}, "row 5: correct_action is 0"),
         (
@@ -28,7 +28,7 @@ def table(reference):
         ({"trial": 1}, "row 5: trial 1 of 1's learning phase, block 1, is repeated"),
         ({"stimulus": 7}, "row 5: stimulus is 7"),
         ({"set_size": 7}, "row 5: 1's block 1 has two set sizes"),
-        ({"condition": "pictures"}, "row 5: condition is 'pictures'"),
+        ({"condition": "pictures"}, "row 5: 1's block 1 is in two conditions"),
         ({"block": None}, "row 5: block is empty"),
         ({"trial": 4.5}, "row 5: trial is '4.5'"),
         ({"rt": -0.2}, "row 5: rt is -0.2"),

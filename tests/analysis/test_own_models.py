@@ -122,7 +122,7 @@ def test_an_edit_to_the_function_a_helper_or_a_constant_is_never_missed(trials, 
         ("trust * max(w[s])", "trust * trial.reward", "return", "depends on the reward"),
         ("forget(w, decay)", "w += decay * (1 / 3 - w)", "w +=", "cannot be compiled"),
         ("max(w[s])", "np.zeros(3)[a]", "zeros", "cannot be compiled"),
-        ("max(w[s])", "w[:, a].mean()", "mean", "cannot be compiled"),
+        ("max(w[s])", "w[:, 0].mean()", "mean", "cannot be compiled"),
     ],
 )
 def test_a_mistake_is_named_by_its_line(cuelab, file, reference, right, wrong, line, message):
