@@ -12,6 +12,8 @@ from run_session import app
 from tests.studies import short_study
 from tests.window.screen import virtual_screen
 
+HUMAN_DATA = Path(__file__).parents[2] / "shared" / "human-data"
+
 # Each test has a home of its own, and these caches are slow to fill.
 os.environ.setdefault("NUMBA_CACHE_DIR", user_cache_dir("cuelab"))
 os.environ.setdefault("MPLCONFIGDIR", matplotlib.get_cachedir())
@@ -43,10 +45,9 @@ def reference():
 @pytest.fixture(scope="session")
 def human_data():
     """Other labs' data, which is not ours to ship and is read where it lies."""
-    folder = Path(__file__).parents[2] / "shared" / "human-data"
-    if not folder.is_dir():
+    if not HUMAN_DATA.is_dir():
         pytest.skip("other labs' data is not beside this checkout")
-    return folder
+    return HUMAN_DATA
 
 
 @pytest.fixture(autouse=True)
