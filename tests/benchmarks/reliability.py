@@ -5,7 +5,7 @@ import pandas as pd
 from analysis import rlwm
 from analysis.rlwm.models.similarity import MAIN
 
-PEOPLE_PER_MODEL = 5
+PEOPLE_PER_MODEL = 15
 
 if __name__ == "__main__":
     simulated = [

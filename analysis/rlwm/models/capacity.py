@@ -6,7 +6,6 @@ from analysis.rlwm.declaring import Parameter, forget, model, softmax
 from analysis.rlwm.kernel import Trial
 
 BETA = 25
-ALPHA = Parameter(0, 1, "The slow learner's rate", prior=(0.02, 0.3), many_peaks=True)
 DECAY = Parameter(0, 1, "WM's decay per trial", prior=(0.03, 0.6), many_peaks=True)
 PERSEVERATION = Parameter(-1, 1, "Repeating the last key", prior=(-0.03, 0.04))
 EPSILON = Parameter(0, 1, "The share of random answers", prior=(0.005, 0.15))
@@ -18,7 +17,7 @@ R0 = Parameter(0, 1, "What no reward is worth to the slow learner", fixed=0)
     tables=["q", "w"],
     traces=["last"],
     parameters={
-        "alpha": ALPHA,
+        "alpha": Parameter(0, 1, "The slow learner's rate", (0.02, 0.3), many_peaks=True),
         "rho": Parameter(0, 1, "WM's weight within its capacity", prior=(0.5, 0.98)),
         "capacity": Parameter(
             1, 50, "The stimuli that WM can hold", (2, 5), within="set_size", many_peaks=True
@@ -68,8 +67,8 @@ def with_capacity(
     tables=["q", "w"],
     traces=["last"],
     parameters={
-        "alpha": ALPHA,
-        "alpha_neg": Parameter(0, 1, "That rate after no reward", prior=(0.002, 0.1)),
+        "alpha": Parameter(0, 1, "The slow learner's rate", (0.02, 0.9), many_peaks=True),
+        "alpha_neg": Parameter(0, 1, "That rate after no reward", prior=(0.002, 0.7)),
         "alpha_wm": Parameter(0, 1, "WM's rate after a reward", many_peaks=True),
         "alpha_wm_neg": Parameter(0, 1, "That rate after none", (0.02, 0.8), many_peaks=True),
         "omega": Parameter(0, 1, "WM's weight in a choice", prior=(0.2, 0.95), by="set_size"),
