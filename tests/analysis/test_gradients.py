@@ -28,10 +28,8 @@ def squashed(x, steepness=2):
 def numbers(a, b, c, d, e, f, g, h, i, q, trial):
     roots = math.sqrt(a) * np.log(1 + b) + c**2 / 2**d + e**f - math.log1p(g) + np.expm1(-h)
     waves = math.sin(a * trial.number) * np.cos(i) + math.tanh(b - c) + math.erf(d) * np.log2(1 + e)
-    edges = (
-        abs(f - g) + min(h, i) - max(0.5, a) + normal_cdf(b - 1)
+    edges = abs(f - g) + min(h, i) - max(0.5, a) + normal_cdf(b - 1)
     edges += np.clip(c, d, 0.9) * WEIGHTS[1]
-    )
     total = 0
     for power in range(3):
         total += float(+g) ** power if a >= b else -h
