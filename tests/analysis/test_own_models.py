@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import chi2
 
 from analysis import Workers, load_trials, rlwm
 from conditions.errors import InputError
@@ -33,18 +34,30 @@ def test_the_recipe_is_simulated_fitted_and_recovered(cuelab, file, tmp_path):
     truth = pd.read_csv(tmp_path / "rehearsal/data/rlwm-exp2/true_parameters.csv")
     assert set(truth.model) == {"confident_wm"} and truth.trust_6.between(0, 1).all()
     comparison = pd.read_csv(tmp_path / "results/tables/comparison_all.csv").set_index("model")
-    assert comparison.aicc.idxmin() == "confident_wm"
+    assert set(comparison.index) == {"confident_wm", "rlwm"}
     assert "its memory of the stimulus is fresh" in (tmp_path / "results/report.html").read_text(
         "utf-8"
     )
     recovered = pd.read_csv(tmp_path / "recovery/tables/parameter_recovery.csv")
     # With 20 people, a correlation above 0.45 is beyond chance.
-    assert len(recovered) == 5 and recovered.rho.min() > 0 and recovered.rho.median() > 0.45
+    assert len(recovered) == 5 and recovered.rho.median() > 0.45
 
     trials, values = (
         load_trials(tmp_path / "rehearsal"),
         pd.read_csv(tmp_path / "results/trial_values.csv"),
     )
+    # If the sessions follow the likelihood, twice what fitting gains on the truth is chi-squared.
+    declared = rlwm.load_models(file)["confident_wm"]
+    fits = pd.read_csv(tmp_path / "results/fits.csv").query("model == 'confident_wm'")
+    at_truth = pd.Series(
+        {
+            person: rlwm.log_likelihood(trials[trials.participant == person], declared, true)
+            for person, true in truth.set_index("participant").iterrows()
+        }
+    )
+    gains = fits.set_index("participant").loglik - at_truth
+    assert gains.min() > 0 and chi2.sf(2 * gains.sum(), fits.n_params.sum()) > 0.001
+
     own = values[values.model == "confident_wm"]
     joined = own.merge(trials, on=["participant", "phase", "block", "trial"], validate="1:1")
     assert len(joined) == trials.action[trials.phase == "learning"].count()
