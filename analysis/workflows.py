@@ -98,7 +98,7 @@ def recover(
     experiment, analysis = _experiment(study, experiment)
     recovered = analysis.recover(study, experiment, participants, assumed, options, workers)
     diagonal = model_recovery(recovered.table).query("generating == best")
-    counts = diagonal.rename(columns={"people": "recovered", "confusion": "share"})
+    counts = diagonal.assign(recovered=diagonal.people.map("{:g}".format), share=diagonal.confusion)
     print_table(
         "Generating model recovered (simulated)", counts[["generating", "recovered", "share"]]
     )

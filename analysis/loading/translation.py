@@ -49,6 +49,11 @@ def translate(path: Path, mapping_file: Path | None) -> Translated:
         _with_constants(path, _with_our_codes(cells, mapping, paradigm), mapping)
     )
 
+    if missing := [c.name for c in paradigm.columns if c.required and c.name not in cells]:
+        cause = f"the header has no column named {' or '.join(missing)}"
+        advice = "If the table has other names, give them with --mapping (docs/other-labs.md)"
+        raise row_error(path, cells.attrs["header_row"], f"{cause}. {advice}")
+
     own = {column.name for column in paradigm.columns}
     factors = {c.name for each in PARADIGMS.values() for c in each.columns if c.required}
     declared = {*mapping.columns, *mapping.constants}

@@ -139,5 +139,7 @@ def _labelled(fits: pd.DataFrame) -> pd.DataFrame:
 def _long(fits: pd.DataFrame) -> pd.DataFrame:
     labels = [name for name in ("experiment", "model") if name in fits]
     fits = _labelled(fits)
-    values = fits.melt(labels, parameter_columns(fits), "parameter").dropna(subset="value")
+    indexed = fits.set_index(labels)
+    columns = {name: indexed[name].dropna() for name in parameter_columns(fits)}
+    values = pd.concat(columns, names=["parameter"]).reset_index(name="value")
     return pd.concat([values[values.model == model] for model in fits.model.unique()])

@@ -1,10 +1,12 @@
 """Compiling a model's plain function, once, and sending it to other processes."""
 
+import dis
 import hashlib
 import pickle
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
+from itertools import pairwise
 from numbers import Number
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
@@ -59,6 +61,17 @@ class PlainFunction:
         name = re.escape(Path(self.file).name)
         found = re.search(rf'{name}(?:", line | \()(\d+)', str(error))
         return int(found[1]) if found else None
+
+    def assignments(self, names: Collection[str]) -> Iterator[tuple[str, int | None]]:
+        """Yield the name and line of each ``name = ...``. One such as ``name *= ...`` is none."""
+        for before, step in pairwise(dis.get_instructions(self.python)):
+            is_in_place = before.opname == "BINARY_OP" and before.argrepr.endswith("=")
+            if (
+                step.opname in ("STORE_FAST", "STORE_DEREF")
+                and step.argval in names
+                and not is_in_place
+            ):
+                yield step.argval, step.positions.lineno if step.positions else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _received, (self.fingerprint, cloudpickle.dumps(self.python))

@@ -81,7 +81,7 @@ def trade_offs(recovered: pd.DataFrame) -> pd.DataFrame:
     for model, own in values.assign(error=values.fitted - values.true).groupby("model", sort=False):
         errors = own.pivot(index="participant", columns="parameter", values="error")
         pairs = errors.corr("spearman").rename_axis(columns="other")
-        long = pairs.melt(value_name="rho", ignore_index=False).sort_index(kind="stable")
+        long = pd.Series(pairs.stack(), name="rho")
         parts.append(long.reset_index().assign(model=model))
     return pd.concat(parts, ignore_index=True)[["model", "parameter", "other", "rho"]]
 

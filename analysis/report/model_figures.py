@@ -13,6 +13,7 @@ from conditions.tables.frames import named_rows, records
 def differences(scores: pd.DataFrame, comparison: pd.DataFrame, measure: str) -> Figure:
     """Draw each person's difference from the reference, in ``loglik`` or ``aicc``."""
     figure, (ax,) = panels(1, size=(max(6.5, 0.85 * len(comparison)), 4.2))
+    ax.use_sticky_edges = False
     reference, sign = comparison.reference.iloc[0], -1 if measure == "loglik" else 1
     for x, row in enumerate(records(comparison)):
         low, median, high, total = (
@@ -28,7 +29,6 @@ def differences(scores: pd.DataFrame, comparison: pd.DataFrame, measure: str) ->
         range(len(comparison)), comparison.model, rotation=25, ha="right", rotation_mode="anchor"
     )
     ax.set_ylabel(f"Δ{'LL' if measure == 'loglik' else 'AICc'} from {reference}\n(higher is worse)")
-    ax.use_sticky_edges = False
     return figure
 
 
@@ -44,10 +44,13 @@ def recovered_parameters(
         ax.plot(span, span, color="grey", linestyle=":", linewidth=1)
         if is_rate(row.parameter):
             # Logarithmic, but with room for a fitted rate of zero.
-            ax.set_xscale("symlog", linthresh=0.001, linscale=0.4)
-            ax.set_yscale("symlog", linthresh=0.001, linscale=0.4)
-            for axis in (ax.xaxis, ax.yaxis):
-                axis.set_major_formatter("{x:g}")
+            for axis, set_scale, shown in (
+                (ax.xaxis, ax.set_xscale, own.true),
+                (ax.yaxis, ax.set_yscale, own.fitted),
+            ):
+                if shown.max() > 0.001:
+                    set_scale("symlog", linthresh=0.001, linscale=0.4)
+                    axis.set_major_formatter("{x:g}")
         ax.set_title(
             f"{row.parameter}, ρ = {row.rho:.2f}" if pd.notna(row.rho) else row.parameter, size=9
         )

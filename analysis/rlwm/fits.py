@@ -210,7 +210,12 @@ def _fault(model: Model, problem: Problem) -> str | None:
     scores = problem.likelihood()(informed_starts(list(parameters.values()), 3, 0))
     has_effect = np.abs(scores.gradient).sum(axis=0) != 0
     if inert := [name for name, used in zip(parameters, has_effect, strict=True) if not used]:
-        return f"{', '.join(inert)} would have no effect on the likelihood"
+        advice = (
+            ""
+            if model.is_shipped
+            else ". Check that the function uses it, and stores what it learns"
+        )
+        return f"{', '.join(inert)} would have no effect on the likelihood{advice}"
     return None
 
 

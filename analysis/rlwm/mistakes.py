@@ -11,6 +11,20 @@ from conditions.errors import InputError
 
 _LENIENCE = 1e-3
 """A model may clip its probabilities, so that they sum to a little more or less than 1."""
+_USAGE = {
+    "forget": "forget(table, rate) takes a whole table. Decay a trace with trace *= 1 - rate.",
+    "softmax": "softmax takes one row, as in softmax(beta * q[s]).",
+}
+
+
+def refuse_lost_updates(rule: kernel.Rule) -> None:
+    for name, line in rule.function.assignments([*rule.tables, *rule.traces]):
+        raise rule.function.mistake(
+            f"'{name} = ...' would be forgotten when the trial ends. To change what is kept, set "
+            f"a cell or row of {name}, or write '{name}[:] = ...' for a trace. For a value of this "
+            "trial alone, use another name.",
+            line,
+        )
 
 
 def run_plainly(rule: kernel.Rule, choices: Choices, terms: np.ndarray) -> np.ndarray:
@@ -42,8 +56,9 @@ def compare(rule: kernel.Rule, plain: np.ndarray, compiled: np.ndarray) -> None:
 
 def not_compiled(rule: kernel.Rule, error: Exception) -> InputError:
     return rule.function.mistake(
-        "this cannot be compiled. A model can do arithmetic on numbers and on one row at a time, "
-        "and can set only the cells of its tables and traces. docs/own-model.md lists "
+        "this cannot be compiled. A model can do arithmetic on numbers and on one row at a time: "
+        "for a whole table, use forget or a loop over its rows. It can keep only its tables and "
+        "traces: declare one in place of a new array, a list or a global. docs/own-model.md lists "
         "the functions that it can call.",
         rule.function.line_in(error),
     )
@@ -52,7 +67,11 @@ def not_compiled(rule: kernel.Rule, error: Exception) -> InputError:
 def failed(rule: kernel.Rule, error: Exception) -> InputError:
     frames = traceback.extract_tb(error.__traceback__)
     lines = [frame.lineno for frame in frames if frame.filename == rule.function.file]
-    return rule.function.mistake(f"{type(error).__name__}: {error}", lines[-1] if lines else None)
+    cause = f"{type(error).__name__}: {error}"
+    for name, usage in _USAGE.items():
+        if isinstance(error, TypeError) and (frames[-1].name == name or f"{name}()" in cause):
+            cause += f". {usage}"
+    return rule.function.mistake(cause, lines[-1] if lines else None)
 
 
 def _call(
@@ -83,10 +102,14 @@ def _check_probabilities(
     other_reward = 0.0 if trial.reward or trial.at_test else 1.0
     if not (min(chances) >= -1e-9 and abs(sum(chances) - 1) < _LENIENCE):
         listed = ", ".join(f"{chance:.3g}" for chance in chances)
-        cause = f"on one trial the keys' probabilities are {listed}, which do not share out 1."
+        cause = (
+            f"on one trial the keys' probabilities are {listed}, but they must be positive and sum "
+            f"to 1 over {trial.n_actions} keys (trial.n_actions). Return the probability first, "
+            "and not its logarithm."
+        )
     elif abs(probability(trial.action, other_reward) - chances[trial.action]) > 1e-9:
         cause = "the probability of an answer depends on the reward that follows it."
     else:
         return
-    advice = " Work out the probability of trial.action first, and learn afterwards."
+    advice = " Work it out before the model learns from the trial."
     raise rule.function.mistake(cause + advice, rule.function.last_line)

@@ -82,6 +82,7 @@ def predicted_errors(check: pd.DataFrame) -> Figure:
     models = grouped(check, "model", sort=False)
     figure, axes = panels(len(models), size=(3.1, 2.3))
     for ax, (model, own) in zip(axes, models, strict=True):
+        ax.use_sticky_edges = False
         spread = own.predicted_sem.fillna(0.004)
         ax.bar(
             own.set_size,
@@ -96,6 +97,5 @@ def predicted_errors(check: pd.DataFrame) -> Figure:
         )
         ax.axhline(0, color="grey", linestyle=":", linewidth=1)
         ax.set(title=_title(model), xlabel="Set size", xticks=own.set_size)
-        ax.use_sticky_edges = False
     figure.supylabel("Avoidance of old errors", size=9)
     return figure

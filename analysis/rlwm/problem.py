@@ -43,6 +43,7 @@ class Problem:
 
     def check(self) -> None:
         """Name the line of any mistake that shows at typical values of the parameters."""
+        mistakes.refuse_lost_updates(self.rule)
         searched = self.layout.searched.items()
         spread = np.linspace(-0.5, 0.5, len(searched))
         typical = {name: p.from_prior(z) for (name, p), z in zip(searched, spread, strict=True)}

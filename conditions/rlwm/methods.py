@@ -19,9 +19,10 @@ def describe(protocol: RlwmProtocol) -> Iterable[str]:
     fillers = learning.practice_blocks + learning.closing_blocks
     n_trials = (n_stimuli + fillers * learning.filler_set_size) * learning.presentations
     kinds = {learning.definition(name).stimuli for name in learning.conditions}
-    source = (
-        "Collins and Frank (2012)" if kinds == {"standard"} else "Yoo, Keglovits and Collins (2023)"
-    )
+    source = "Yoo, Keglovits and Collins (2023)"
+    if kinds == {"standard"}:
+        is_probabilistic = learning.is_probabilistic
+        source = "McDougle and Collins (2021)" if is_probabilistic else "Collins and Frank (2012)"
     yield (
         f"The task followed {source} and ran in cuelab, on PsychoPy. "
         f"Participants learned by trial and error which of {_NUMBERS[len(learning.keys)]} keys "

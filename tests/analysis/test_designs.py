@@ -91,9 +91,8 @@ def test_people_who_sat_the_sessions_are_recovered(study, template, keys, well_m
 def test_probabilistic_rewards_are_planned_shown_recorded_and_learned_from(study, cuelab, tmp_path):
     cuelab("new", "luck", "--from", "rlwm-probabilistic", "--study", study.root)
     cuelab("check", "--files-only", "--study", study.root)
-    assert "with probability 0.77" in " ".join(
-        cuelab("methods", "luck", "--study", study.root).split()
-    )
+    methods = " ".join(cuelab("methods", "luck", "--study", study.root).split())
+    assert "with probability 0.77" in methods and "followed McDougle and Collins" in methods
     simulate("luck", 3, study.root, jobs=1)
     trials = load_trials(study.root)
     rates = trials.groupby(["condition", "correct"]).reward.mean()

@@ -133,7 +133,12 @@ def test_an_edit_to_the_function_a_helper_or_a_constant_is_never_missed(trials, 
         ("trust * max(w[s])", "trust / (s - s)", "trust /", "divide by zero"),
         ("p, error, weight", "p, error", "return", "one number for each"),
         ("p, error, weight", "policy, error, weight", "return", "one number for each"),
-        (" + epsilon / trial.n_actions", "", "return", "do not share out 1"),
+        (" + epsilon / trial.n_actions", "", "return", "sum to 1 over 3 keys"),
+        ("return p,", "return np.log(p),", "return", "not its logarithm"),
+        ("forget(w, decay)", "w = (1 - decay) * w", "w = (", "forgotten when the trial ends"),
+        ("s, a = trial.stimulus,", "q, a = q[0],", "q, a =", "forgotten when the trial ends"),
+        ("forget(w, decay)", "forget(w[s], decay)", "forget(w", "takes a whole table"),
+        ("softmax(25 * w[s])", "softmax(w[s], 25)", "policy =", "softmax takes one row"),
         ("trust * max(w[s])", "trust * trial.reward", "return", "depends on the reward"),
         ("forget(w, decay)", "w += decay * (1 / 3 - w)", "w +=", "cannot be compiled"),
         ("max(w[s])", "np.zeros(3)[a]", "zeros", "cannot be compiled"),
@@ -150,6 +155,16 @@ def test_a_mistake_is_named_by_its_line(cuelab, file, reference, right, wrong, l
     table = reference / "rlwm/trials.csv"
     said = cuelab("fit", table, "--model-file", file, "--models", "confident_wm", fails=True)
     assert re.search(rf"my_model\.py, line {number}: .*{re.escape(message)}", said), said
+
+
+def test_a_parameter_may_be_named_as_a_column_of_the_report_is(cuelab, file, reference, tmp_path):
+    names = {"alpha": "rho", "decay": "value", "epsilon": "parameter", "trust": "index"}
+    file.write_text(f"{RECIPE}\nconfident_wm = confident_wm.vary('ours', **{names})", "utf-8")
+    options = ["--model-file", file, "--models", "ours", "--starts", 2, "--jobs", 1, "--out", "out"]
+    cuelab("fit", reference / "rlwm/trials.csv", *options)
+    cuelab("recover", "rlwm-exp1", "--participants", 3, *options[:-1], "recovery")
+    for table in ("out/tables/parameters.csv", "recovery/tables/trade_offs.csv"):
+        assert set(pd.read_csv(tmp_path / table).parameter) == set(names.values())
 
 
 def test_a_faulty_model_sits_no_session(cuelab, file, study):

@@ -51,7 +51,8 @@ def get_model(
         known = {name.lower(): each for name, each in {**MODELS, **(own or {})}.items()}
         base, *options = [part.strip().lower() for part in model.split("+")]
         if base not in known:
-            raise unknown("model", base, known)
+            hint = "" if own else " A model of your own needs --model-file."
+            raise InputError(f"{unknown('model', base, known)}{hint}")
         model = known[base]
         for option in options:
             offered = options_of(model)
