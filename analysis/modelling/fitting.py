@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -116,14 +117,20 @@ def maximise(
 
 
 def _beside(best: np.ndarray, parameters: Sequence[Parameter], scale: _Scale) -> np.ndarray:
-    """Move one parameter at a time: those that have many peaks, or all if none is known to."""
+    """Move one parameter at a time: those that have many peaks, or all if none is known to.
+
+    Each pair of the former also goes to its upper end, where one may be of use only with the other.
+    """
+    places = np.arange(len(best))
     marked = [place for place, parameter in enumerate(parameters) if parameter.many_peaks]
-    moved = []
-    for share in _ALONG:
-        far = scale.points(scale.low + share * (scale.high - scale.low))
-        for place in marked or range(len(best)):
-            moved.append(np.where(np.arange(len(best)) == place, far, best))
-    points = np.array(moved)
+    moves: list[tuple[float, Sequence[int]]] = [
+        (share, [place]) for share in _ALONG for place in marked or range(len(best))
+    ]
+    moves += [(_ALONG[-1], pair) for pair in combinations(marked, 2)]
+    far = {share: scale.points(scale.low + share * (scale.high - scale.low)) for share in _ALONG}
+    points = np.array(
+        [np.where(np.isin(places, these), far[share], best) for share, these in moves]
+    )
     return points[np.abs(points - best).max(axis=1) > 2 * _SAME_PLACE]
 
 

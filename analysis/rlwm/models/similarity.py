@@ -15,7 +15,9 @@ P_FLOOR = 1e-5
     parameters={
         "alpha": Parameter(0, 1, "RL's learning rate", prior=(0.003, 0.15), many_peaks=True),
         "alpha_neg": Parameter(0, 1, "That rate after an error", prior=(0.0003, 0.03), fixed=0),
-        "eta": Parameter(0, 1, "Credit given to the other stimuli", prior=(0.03, 0.8), fixed=0),
+        "eta": Parameter(
+            0, 1, "Credit to other stimuli", prior=(0.03, 0.8), fixed=0, many_peaks=True
+        ),
         "decay": Parameter(0, 1, "WM's decay per trial", prior=(0.03, 0.7), many_peaks=True),
         "omega": Parameter(0, 1, "WM's weight in a choice", prior=(0.1, 0.9), by="set_size"),
         "zeta_rl": Parameter(0, 1, "Confusion of RL's values", fixed=0, many_peaks=True),
