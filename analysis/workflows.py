@@ -98,7 +98,9 @@ def recover(
     experiment, analysis = _experiment(study, experiment)
     recovered = analysis.recover(study, experiment, participants, assumed, options, workers)
     diagonal = model_recovery(recovered.table).query("generating == best")
-    counts = diagonal.assign(recovered=diagonal.people.map("{:g}".format), share=diagonal.confusion)
+    counts = diagonal.assign(
+        recovered=diagonal.people.round(1).map("{:g}".format), share=diagonal.confusion
+    )
     print_table(
         "Generating model recovered (simulated)", counts[["generating", "recovered", "share"]]
     )

@@ -17,7 +17,7 @@ from analysis.rlwm.models import similarity
 
 ROOT = Path(__file__).parents[2]
 HAND_WRITTEN = "79edc8c"
-PEOPLE, ROUNDS = 20, 7
+PEOPLE, ROUNDS = 20, 31
 
 FITTER = """
 import sys, time
