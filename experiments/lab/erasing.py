@@ -116,10 +116,10 @@ def _erase(inventory: Inventory, session: StoredSession) -> None:
     is_all_theirs = not holds_others and (
         (is_a_session and is_among_sessions) or same_id(folder.name, session.participant)
     )
-    # The log goes last: until then, an interrupted erasure can tell whose folder this is.
-    for path in sorted(
-        folder.iterdir(), key=lambda p: (p.name == EVENTS_FILE, p.name == PLAN_FILE)
-    ):
+    # An interrupted erasure must still tell whose folder this is. So the log goes last if its code
+    # is kept. If not, it goes first, or what is left would pass for an unknown session.
+    order = {EVENTS_FILE: 2 if codes_of([session]) else -1, PLAN_FILE: 1}
+    for path in sorted(folder.iterdir(), key=lambda path: order.get(path.name, 0)):
         is_own = session.file_prefix in path.name
         is_own = is_own or (
             is_a_session and path.name.startswith((PLAN_FILE, EVENTS_FILE, SCRIPT_FILE))

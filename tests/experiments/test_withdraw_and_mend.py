@@ -6,8 +6,11 @@ import pytest
 from analysis import export_bids, load_datasets
 from conditions.errors import InputError
 from conditions.study.folder import Study
+from experiments.lab import erasing
+from experiments.lab.gather import gather
 from experiments.lab.status import study_status
-from tests.studies import analysed, crash, run_virtual, said, snapshot
+from experiments.lab.withdrawing import withdraw
+from tests.studies import Crash, analysed, crash, crashing_at, run_virtual, said, snapshot
 
 EXPERIMENT = "summation-exp1"
 
@@ -220,3 +223,22 @@ def test_a_false_start_frees_its_id_for_the_session_that_lost_to_it(study, pc, o
     assert analysed(study) == ["001", "002"] and study_status(study).problems == []
     assert snapshot(study.root / "set-aside" / EXPERIMENT / "002") == false
     assert "Say what is wrong" in on("mend", "001", fails=True)
+
+
+@pytest.mark.parametrize("n_removed", range(5))
+def test_a_gather_finishes_an_interrupted_erasure(study, pc, monkeypatch, n_removed):
+    with pytest.raises(Crash):
+        run_virtual(study, EXPERIMENT, "002", person=crashing_at("page", 1))
+    gather(study, [pc.root])
+    remove, allowed = erasing._remove, iter(range(n_removed))
+
+    def dying(path):
+        if next(allowed, None) is None:
+            raise Crash
+        remove(path)
+
+    with monkeypatch.context() as patch, pytest.raises(Crash):
+        patch.setattr(erasing, "_remove", dying)
+        withdraw(study, "002", lambda question: True)
+    assert gather(study, [pc.root]).n_unsafe == 0
+    assert mentions(study, "002") == ["withdrawn.csv"]
