@@ -47,7 +47,9 @@ def test_an_installed_copy_runs_the_demo_and_a_session_and_writes_nothing_beside
     uv("venv", "--python", sys.executable, venv)
     uv("pip", "install", "--python", venv, "-c", ROOT / "requirements.txt", package)
     shutil.rmtree(tmp_path / "clone")
-    shutil.copytree(ROOT / "tests", work / "tests")  # For the puppet at the keyboard.
+    # For the puppet at the keyboard. Its pytest stays out of the installed copy.
+    shutil.copytree(ROOT / "tests", work / "tests")
+    uv("pip", "install", "--python", venv, "--target", tmp_path / "puppet", "pytest")
 
     def run(program, *arguments, environment=display):
         command = [venv / "bin" / program, *arguments]
@@ -81,6 +83,7 @@ def test_an_installed_copy_runs_the_demo_and_a_session_and_writes_nothing_beside
         "001",
         "--study",
         study.root,
+        environment=display | {"PYTHONPATH": str(tmp_path / "puppet")},
     )
     assert len(rows(study.root / "data/rlwm-exp2/001")["test"]) == 9
     assert installed() == before
