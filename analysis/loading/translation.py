@@ -15,6 +15,7 @@ from conditions.settings import read_yaml, validated
 from conditions.tables.faults import note, row_error
 from conditions.tables.headers import column_name
 from conditions.tables.reading import read_cells
+from conditions.tables.values import refuse_missing_columns
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,8 @@ def translate(path: Path, mapping_file: Path | None) -> Translated:
         _with_constants(path, _with_our_codes(cells, mapping, paradigm), mapping)
     )
 
-    if missing := [c.name for c in paradigm.columns if c.required and c.name not in cells]:
-        cause = f"the header has no column named {' or '.join(missing)}"
-        advice = "If the table has other names, give them with --mapping (docs/other-labs.md)"
-        raise row_error(path, cells.attrs["header_row"], f"{cause}. {advice}")
+    advice = "If the table has other names, give them with --mapping (docs/other-labs.md)"
+    refuse_missing_columns(path, cells, paradigm.columns, advice)
 
     own = {column.name for column in paradigm.columns}
     factors = {c.name for each in PARADIGMS.values() for c in each.columns if c.required}

@@ -23,11 +23,17 @@ _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _HUNDREDS = re.compile(r"[-+]?[1-9]\d\d")
 
 
-def parse_cells(path: Path, cells: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
-    """Turn text into each column's type: numbers become floats, and an empty cell NaN."""
+def refuse_missing_columns(
+    path: Path, cells: pd.DataFrame, columns: Sequence[Column], advice: str = ""
+) -> None:
     if missing := [c.name for c in columns if c.required and c.name not in cells]:
         cause = f"the header has no column named {' or '.join(missing)}"
-        raise row_error(path, cells.attrs["header_row"], cause)
+        raise row_error(path, cells.attrs["header_row"], f"{cause}. {advice}" if advice else cause)
+
+
+def parse_cells(path: Path, cells: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
+    """Turn text into each column's type: numbers become floats, and an empty cell NaN."""
+    refuse_missing_columns(path, cells, columns)
     if cut := [c.name for c in columns if c.required and c.name in cells.attrs.get("cut_off", ())]:
         raise row_error(path, cells.index[-1], f"it ends before {cut[0]}, as if the file was cut")
     present = [column for column in columns if column.name in cells]
